@@ -1,0 +1,31 @@
+"""Names for the arrays that pass between the layers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Rows: TypeAlias = Ints | slice
+
+# Relative differences below this come from floating-point arithmetic, not from the data.
+ROUNDING = 16 * float(np.finfo(np.float64).eps)
+
+
+def take_or_nan(values: Floats, positions: Ints) -> Floats:
+    """Pick values by position, where position -1 stands for an absent value."""
+    return np.append(values, np.nan)[positions]
+
+
+def pick(per_row: Floats, rows: Rows) -> Floats:
+    """Entries of an array that has one per row, or a single one for all rows."""
+    return per_row[rows] if len(per_row) != 1 or isinstance(rows, slice) else per_row[rows * 0]
+
+
+def subsample(count: int, most: int, seed: int = 0) -> Ints:
+    """Positions of at most `most` out of `count` rows, in order and the same at every call."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))

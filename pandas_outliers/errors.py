@@ -1,0 +1,51 @@
+"""The package's warning, and the helpers that make errors name a way out."""
+
+import difflib
+import inspect
+import warnings
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parent)
+
+
+class OutlierWarning(UserWarning):
+    """Some values could not be judged, or a treatment costs more than you may expect."""
+
+
+class TooFewRows(ValueError):
+    """A model cannot be fitted on so few rows. In a group, the rows go unjudged instead."""
+
+
+def warn(message: str) -> None:
+    """Warn, pointing at the user's line."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, OutlierWarning, stacklevel=level)
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Names for a message, cut short where there are many."""
+    names = list(names)
+    shown = ", ".join(repr(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def nearest(name: object, valid: Iterable[object]) -> object | None:
+    """The valid name that `name` probably misspells."""
+    by_text = {str(candidate).casefold(): candidate for candidate in valid}
+    matches = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
+    return by_text[matches[0]] if matches else None
+
+
+def suggestion(name: object, valid: Collection[object], most: int = 30) -> str:
+    """A sentence that offers the nearest valid name, or else all of them."""
+    match = nearest(name, valid)
+    return f"Choose from {listed(valid, most)}." if match is None else f"Did you mean {match!r}?"
+
+
+def check_choice(option: str, value: object, valid: Collection[object]) -> None:
+    """Raise unless `value` is one of the option's choices."""
+    if not (value is None or isinstance(value, str)) or value not in valid:
+        raise ValueError(f"{option}={value!r} is not valid. {suggestion(value, valid)}")

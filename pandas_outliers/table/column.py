@@ -1,0 +1,252 @@
+"""One column of the user's data, as float64 and back in its own type."""
+
+import copy
+import datetime as dt
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from ..arrays import ROUNDING, Bools, Floats
+from ..lazy import cached_property
+
+Kind = Literal["number", "boolean", "timedelta", "datetime", "other"]
+Rounding = Literal["nearest", "up", "down"]
+
+_KIND_OF_DTYPE: dict[str, Kind] = {
+    "i": "number",
+    "u": "number",
+    "f": "number",
+    "b": "boolean",
+    "m": "timedelta",
+    "M": "datetime",
+}
+_KIND_OF_OBJECTS: dict[str, Kind] = {
+    "integer": "number",
+    "floating": "number",
+    "mixed-integer-float": "number",
+    "decimal": "number",
+    "boolean": "boolean",
+    "timedelta": "timedelta",
+    "datetime": "datetime",
+    "date": "datetime",
+}
+# Times are counted in microseconds: exact as floats for centuries, and no overflow in year 9999.
+_MICROSECONDS = {"D": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+_FAR_FROM_ZERO = 2**40
+
+
+class Column:
+    """A column with its place in the table. Conversions happen when first asked for."""
+
+    def __init__(self, series: pd.Series, label: Hashable, position: int) -> None:
+        self.series = series
+        self.label = label
+        self.position = position
+
+    @property
+    def name(self) -> str:
+        """The label for sentences and plots."""
+        return "value" if self.label is None else str(self.label)
+
+    @cached_property
+    def kind(self) -> Kind:
+        dtype = self.series.dtype
+        if isinstance(dtype, pd.CategoricalDtype | pd.StringDtype):
+            return "other"
+        if dtype.kind != "O":
+            return _KIND_OF_DTYPE.get(dtype.kind, "other")
+        present = self.series.dropna().to_numpy(dtype=object)
+        inferred = infer_dtype(present)
+        if inferred in _KIND_OF_OBJECTS:
+            return _KIND_OF_OBJECTS[inferred]
+        return "number" if all(map(is_number, present)) else "other"
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in ("timedelta", "datetime")
+
+    @cached_property
+    def origin(self) -> int:
+        """What `values` count from: not zero only for huge integers, to keep their last digits."""
+        if self.series.dtype.kind not in "iu" or not len(self.series):
+            return 0
+        first = self.series.array[0]
+        if not pd.isna(first) and abs(int(first)) < _FAR_FROM_ZERO:
+            return 0
+        low, high = self.series.min(), self.series.max()
+        if pd.isna(low) or (low < _FAR_FROM_ZERO and high > -_FAR_FROM_ZERO):
+            return 0
+        return int(low if low > 0 else high)
+
+    def counted_from(self, origin: int) -> "Column":
+        """This column with its `values` counted from another origin."""
+        if origin == self.origin:
+            return self
+        other = copy.copy(self)
+        other.__dict__.pop("values", None)
+        other.origin = origin
+        return other
+
+    @cached_property
+    def values(self) -> Floats:
+        """The cells as float64, NaN where missing. This may be the user's memory: never write."""
+        self.require_numbers()
+        if self.is_time:
+            return _microseconds(self.times)
+        if self.origin:
+            exact = self.series[~self.series.isna().to_numpy()].to_numpy(dtype=object) - self.origin
+            values = np.full(len(self.series), np.nan)
+            values[~self.series.isna().to_numpy()] = exact
+            return values
+        dtype = self.series.dtype
+        if isinstance(dtype, np.dtype) and dtype.kind != "O":
+            return np.asarray(self.series.to_numpy(), dtype=np.float64)
+        series = self.series.astype(object) if dtype.kind == "O" else self.series
+        return series.to_numpy(dtype=np.float64, na_value=np.nan)
+
+    @cached_property
+    def missing(self) -> Bools:
+        return self.series.isna().to_numpy() if self.kind == "other" else np.isnan(self.values)
+
+    @cached_property
+    def times(self) -> Any:
+        """A time column as a DatetimeIndex or TimedeltaIndex."""
+        series, dtype = self.series, self.series.dtype
+        if isinstance(dtype, pd.ArrowDtype):
+            zone = getattr(dtype.pyarrow_dtype, "tz", None)
+            unit = getattr(dtype.pyarrow_dtype, "unit", "s")
+            native = f"{self.kind}64[{unit}, {zone}]" if zone else f"{self.kind}64[{unit}]"
+            series = series.astype(pd.api.types.pandas_dtype(native))
+        if self.kind == "timedelta":
+            return pd.TimedeltaIndex(series)
+        if dtype.kind == "O":
+            return pd.DatetimeIndex(pd.to_datetime(series, utc=self._sample_has_zone()))
+        return pd.DatetimeIndex(series)
+
+    @property
+    def holds_dates(self) -> bool:
+        """Whether the cells are calendar days, without a time of day."""
+        dtype = self.series.dtype
+        return str(dtype).startswith("date3") or (
+            dtype.kind == "O" and infer_dtype(self.series) == "date"
+        )
+
+    @property
+    def tick(self) -> float:
+        """The resolution of a time column, on the scale of `values`."""
+        return _MICROSECONDS["D" if self.holds_dates else self.times.unit]
+
+    @cached_property
+    def precision(self) -> Any:
+        """The NumPy float type in which the cells were rounded."""
+        dtype = self.series.dtype
+        stored = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
+        return stored if dtype.kind == "f" else np.dtype(np.float64)
+
+    @property
+    def noise(self) -> float:
+        """The relative difference that rounding alone can cause in this column."""
+        return max(ROUNDING, 1.5 * float(np.finfo(self.precision).eps))
+
+    def require_numbers(self) -> None:
+        if self.kind == "other":
+            subject = "The Series" if self.label is None else f"Column {self.label!r}"
+            raise TypeError(
+                f"{subject} holds {self.series.dtype} values, not numbers. Convert it with "
+                "pd.to_numeric, pd.to_datetime or pd.to_timedelta, or leave it out."
+            )
+
+    def encode(self, value: Any, option: str) -> float:
+        """One value of this column's kind, on the scale of `values`."""
+        self.require_numbers()
+        if pd.api.types.is_scalar(value) and pd.isna(value):
+            return np.nan
+        if self.is_time:
+            return self._encode_time(value, option)
+        if not is_number(value):
+            raise TypeError(f"{option}={value!r} is no number, but {self.name!r} holds numbers.")
+        if isinstance(value, Integral):
+            value = int(value)
+        with np.errstate(over="ignore"):
+            return float(self.precision.type(value - self.origin))
+
+    def encode_distance(self, value: Any, option: str) -> float:
+        """A distance between two cells, on the scale of `values`."""
+        if value == 0:
+            return 0.0
+        if is_number(value) == self.is_time:
+            wanted = "a span such as '1h'" if self.is_time else "a number"
+            raise TypeError(f"{option}={value!r} does not suit {self.name!r}: give {wanted}.")
+        return pd.Timedelta(value) / pd.Timedelta(1, "us") if self.is_time else float(value)
+
+    def decode(self, values: Floats, rounding: Rounding = "nearest") -> Any:
+        """Values on the scale of `values` as numbers, timedeltas or datetimes."""
+        if self.is_time:
+            return self._decode_times(values, rounding)
+        if not self.origin:
+            return values
+        whole = round_whole(values, rounding)
+        return np.array(
+            [self.origin + int(cell) if np.isfinite(cell) else cell for cell in whole], dtype=object
+        )
+
+    def _encode_time(self, value: Any, option: str) -> float:
+        is_date = self.kind == "datetime"
+        accepted = (dt.date, np.datetime64) if is_date else (dt.timedelta, np.timedelta64)
+        problem = f"{option}={value!r} does not suit {self.name!r}, which holds {self.kind}s"
+        if not isinstance(value, (str, *accepted)):
+            raise TypeError(f"{problem}. Give a pd.{'Timestamp' if is_date else 'Timedelta'}.")
+        try:
+            times: Any = pd.DatetimeIndex([value]) if is_date else pd.TimedeltaIndex([value])
+        except ValueError as error:
+            raise ValueError(f"{problem}: {error}") from None
+        if is_date and times.tz is None:
+            times = times.tz_localize(self.times.tz)
+        elif is_date and self.times.tz is None:
+            raise TypeError(f"{problem} without a time zone. Leave the zone out.")
+        return float(_microseconds(times)[0])
+
+    def _decode_times(self, values: Floats, rounding: Rounding) -> Any:
+        unit = "D" if self.holds_dates else self.times.unit
+        ticks = round_whole(np.round(values / self.tick, 6), rounding)
+        known = np.abs(ticks) < 9e18
+        whole = np.where(known, ticks, 0).astype(np.int64)
+        whole[~known] = np.iinfo(np.int64).min
+        if self.kind == "timedelta":
+            return pd.TimedeltaIndex(whole.view(f"m8[{unit}]"))
+        times = pd.DatetimeIndex(whole.view(f"M8[{unit}]"))
+        return times.tz_localize("UTC").tz_convert(self.times.tz) if self.times.tz else times
+
+    def _sample_has_zone(self) -> bool:
+        return getattr(self.series.dropna().iloc[0], "tzinfo", None) is not None
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool | np.timedelta64)
+
+
+def round_whole(values: Floats, rounding: Rounding) -> Floats:
+    rounded: Floats = {"nearest": np.rint, "up": np.ceil, "down": np.floor}[rounding](values)
+    return rounded
+
+
+def _microseconds(times: Any) -> Floats:
+    if times.unit == "ns":
+        whole, rest = np.divmod(times.asi8, 1000)
+        values = whole + rest / 1000
+    else:
+        values = times.asi8 * _MICROSECONDS[times.unit]
+    return np.where(times.isna(), np.nan, values)
+
+
+def join_cells(parts: Sequence[Any]) -> pd.Series:
+    """Cells of several columns one after another; as objects where their types differ."""
+    pieces = [pd.Series(part) for part in parts] or [pd.Series([], dtype=float)]
+    if len({piece.dtype for piece in pieces}) > 1:
+        pieces = [piece.astype(object) for piece in pieces]
+    return pd.concat(pieces, ignore_index=True)

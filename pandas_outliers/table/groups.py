@@ -1,0 +1,211 @@
+"""Groups of rows as integer codes, from whatever `groupby` takes."""
+
+import copy
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_hashable
+
+from ..arrays import Ints, Rows
+from ..lazy import cached_property
+from .shelves import Shelves
+
+if TYPE_CHECKING:
+    from .table import Table
+
+_FAMILIES = {
+    "integer": "numbers",
+    "floating": "numbers",
+    "mixed-integer-float": "numbers",
+    "decimal": "numbers",
+    "string": "text",
+    "datetime": "datetimes",
+    "datetime64": "datetimes",
+    "timedelta": "timedeltas",
+    "timedelta64": "timedeltas",
+}
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The key of each group: an Index per key column, with an entry per group."""
+
+    names: list[Hashable]
+    values: list[pd.Index]
+
+    def __len__(self) -> int:
+        return len(self.values[0]) if self.values else 1
+
+    def describe(self, group: int) -> str:
+        pairs = zip(self.names, self.values, strict=True)
+        return ", ".join(f"{name} {values[group]}" for name, values in pairs)
+
+    def positions_in(self, known: "Keys") -> Ints:
+        """For each group, its position among the `known` ones, or -1."""
+        if not known.names:
+            return np.zeros(len(self), dtype=np.intp)
+        ours, theirs = np.zeros(len(self), dtype=np.intp), np.zeros(len(known), dtype=np.intp)
+        for name, mine, other in zip(self.names, self.values, known.values, strict=True):
+            _require_same_family(name, mine, other)
+            codes, uniques = pd.factorize(np.concatenate([_objects(other), _objects(mine)]))
+            merged = pd.factorize(np.concatenate([theirs, ours]) * (len(uniques) + 1) + codes)[0]
+            theirs, ours = merged[: len(known)], merged[len(known) :]
+        return pd.Index(theirs).get_indexer(pd.Index(ours))
+
+
+@dataclass(frozen=True)
+class Groups:
+    rows: int
+    keys: Keys
+    # The group of each row; None where the call has no groups.
+    codes: Ints | None = None
+    key_positions: tuple[int, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def row_codes(self) -> Ints:
+        return np.zeros(self.rows, dtype=np.intp) if self.codes is None else self.codes
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.row_codes, minlength=len(self))
+
+    @cached_property
+    def order(self) -> Ints:
+        """Row positions, group by group."""
+        # NumPy sorts 16-bit integers by radix, several times faster than wider ones.
+        narrow = self.row_codes.astype(np.uint16) if len(self) <= 2**16 else self.row_codes
+        return np.argsort(narrow, kind="stable")
+
+    @cached_property
+    def shelves(self) -> Shelves:
+        return Shelves.of(self.sizes, self.order)
+
+    def members(self) -> list[Rows]:
+        """The rows of each group."""
+        if self.codes is None:
+            return [slice(0, self.rows)]
+        return list(np.split(self.order, np.cumsum(self.sizes))[:-1])
+
+    def per_row(self, per_group: Any) -> Any:
+        """Spread a value per group over the rows, in a shape that broadcasts against a column."""
+        return per_group if self.codes is None else per_group[self.codes]
+
+
+def find_groups(table: "Table", by: Any) -> Groups:
+    if by is None:
+        return Groups(len(table), Keys([], []))
+    items = _as_items(table, by)
+    keys = [_key(table, item) for item in items]
+    names = [f"group_{i}" if key.name is None else key.name for i, key in enumerate(keys)]
+    labels = [item.key if isinstance(item, pd.Grouper) else item for item in items]  # type: ignore[attr-defined]
+    positions = [table.column(label).position for label in labels if _is_column(table, label)]
+    codes, distinct = distinct_keys(names, keys)
+    return Groups(len(table), distinct, codes, tuple(positions))
+
+
+def distinct_keys(names: list[Hashable], keys: list[pd.Index]) -> tuple[Ints, Keys]:
+    """The group of each row, and the sorted keys of the groups. A missing key is a group too."""
+    codes = np.zeros(0, dtype=np.intp)
+    for i, key in enumerate(keys):
+        part, uniques = key.factorize(sort=True)
+        part[part < 0] = len(uniques)
+        codes = pd.factorize(codes * (len(uniques) + 1) + part, sort=True)[0] if i else part
+    member = np.zeros(codes.max(initial=-1) + 1, dtype=np.intp)
+    member[codes] = np.arange(len(codes))
+    return codes, Keys(names, [key[member] for key in keys])
+
+
+def names_only(table: "Table", by: Any) -> bool:
+    """Whether `by` finds its keys in any table, instead of holding the keys of this one."""
+    return by is None or not any(_holds_keys(item) for item in _as_items(table, by))
+
+
+def _as_items(table: "Table", by: Any) -> list[Any]:
+    if isinstance(by, tuple) and not table.has(by):
+        by = list(by)
+    if not isinstance(by, list):
+        return [by]
+    if not by:
+        raise ValueError("by=[] names no group key. Name a column, or leave by= out.")
+    is_key_per_row = len(by) == len(table) and not any(
+        _holds_keys(item) or callable(item) or isinstance(item, pd.Grouper) or _names(table, item)
+        for item in by
+    )
+    return [pd.Index(by, tupleize_cols=False)] if is_key_per_row else by
+
+
+def _holds_keys(item: Any) -> bool:
+    return pd.api.types.is_list_like(item) and not isinstance(item, tuple | Mapping)
+
+
+def _is_column(table: "Table", item: Any) -> bool:
+    return not table.is_series and item is not None and table.has(item)
+
+
+def _names(table: "Table", item: Any) -> bool:
+    is_level = item is not None and is_hashable(item) and item in table.data.index.names
+    return is_level or _is_column(table, item)
+
+
+def _key(table: "Table", item: Any) -> pd.Index:
+    index = table.data.index
+    if isinstance(item, pd.Grouper):
+        return _grouper_key(table, item)
+    if isinstance(item, pd.Series) and not item.index.equals(index):
+        if not item.index.is_unique:
+            raise ValueError("by= is a Series on another index. Pass its values with .to_numpy().")
+        item = item.reindex(index)
+    if _holds_keys(item):
+        if len(item) != len(index):
+            raise ValueError(f"by= has {len(item)} keys for {len(index)} rows. Give one per row.")
+        return pd.Index(item, tupleize_cols=False)
+    if callable(item) or isinstance(item, Mapping):
+        return pd.Index(index.map(item).to_flat_index(), name=None)
+    if _names(table, item) and not _is_column(table, item):
+        return index.get_level_values(item)
+    column = table.column(item, "by")
+    return pd.Index(column.series, name=column.label, tupleize_cols=False)
+
+
+def _grouper_key(table: "Table", grouper: Any) -> pd.Index:
+    if grouper.key is not None:
+        key = _key(table, grouper.key)
+    else:
+        key = table.data.index.get_level_values(grouper.level or 0)
+    if grouper.freq is None or key.isna().all():
+        return key
+    on_index = copy.copy(grouper)
+    on_index.key = on_index.level = None
+    present = np.flatnonzero(key.notna())
+    order = present[key[present].argsort(kind="stable")]
+    sizes = pd.Series(0, index=key[order]).groupby(on_index).size()
+    bins = np.full(len(key), -1)
+    bins[order] = np.repeat(np.arange(len(sizes)), sizes)
+    return pd.Index(sizes.index.array.take(bins, allow_fill=True), name=key.name)
+
+
+def _objects(keys: pd.Index) -> Any:
+    return np.where(keys.isna(), None, keys.to_numpy(dtype=object))  # type: ignore[call-overload]
+
+
+def _require_same_family(name: Hashable, ours: pd.Index, theirs: pd.Index) -> None:
+    here, there = _family(ours), _family(theirs)
+    if here != there and "empty" not in (here, there) and "mixed" not in here + there:
+        raise TypeError(
+            f"The group key {name!r} holds {here} in the data but {there} in the rule. Convert "
+            "one of them; pd.read_csv does that with dtype= or parse_dates=."
+        )
+
+
+def _family(keys: pd.Index) -> str:
+    present = keys.dropna().to_numpy(dtype=object)
+    inferred = infer_dtype(present)
+    family = _FAMILIES.get(inferred, inferred)
+    has_zone = family == "datetimes" and getattr(present[0], "tzinfo", None) is not None
+    return "datetimes with a time zone" if has_zone else family

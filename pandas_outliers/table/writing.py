@@ -1,0 +1,145 @@
+"""The one policy for writing treated cells back: the dtype changes only where it must."""
+
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from .column import Column, is_number
+
+_EXACT_AS_FLOAT = 2**53
+
+
+def write(column: Column, rows: Ints, values: Floats) -> pd.Series:
+    """The column with new values, on the scale of `column.values`, in the given rows."""
+    series = column.series
+    if isinstance(series.dtype, pd.SparseDtype):
+        dense = Column(series.sparse.to_dense(), column.label, column.position)
+        written = write(dense.counted_from(column.origin), rows, values)
+        return written.astype(pd.SparseDtype(written.dtype, series.dtype.fill_value))
+    if column.is_time:
+        times = column.decode(values)
+        return _put(series, rows, times.date if column.holds_dates else times)
+    if series.dtype.kind in "iub":
+        return _write_integers(column, rows, values)
+    if series.dtype.kind == "O":
+        return _put(series, rows, _as_objects(column, values))
+    return _put(series, rows, values)
+
+
+def blank(column: Column, rows: Ints) -> pd.Series:
+    """The column, of any type, with the given rows missing."""
+    if column.kind != "other":
+        return write(column, rows, np.full(len(rows), np.nan))
+    return _put(column.series, rows, [np.nan] * len(rows))
+
+
+def fill(column: Column, rows: Ints, value: Any) -> pd.Series:
+    """The column, of any type, with one value in the given rows."""
+    if column.kind == "other":
+        return _put(column.series, rows, [value] * len(rows))
+    return write(column, rows, np.full(len(rows), column.encode(value, "value")))
+
+
+def copy_cells(column: Column, rows: Ints, sources: Ints) -> pd.Series:
+    """The column with exact copies of other cells in the given rows; missing for source -1."""
+    picks = np.arange(len(column.series))
+    picks[rows] = np.where(sources < 0, rows, sources)
+    copied = column.series.iloc[picks]
+    if sources.min() >= 0:
+        return copied
+    return blank(Column(copied, column.label, column.position), rows[sources < 0])
+
+
+def step_of(column: Column) -> float | None:
+    """The gap between neighbouring values that the dtype can hold, where that is fixed."""
+    dtype = column.series.dtype
+    if dtype.kind in "iub":
+        return 1.0
+    if column.is_time:
+        return column.tick
+    scale = getattr(getattr(dtype, "pyarrow_dtype", None), "scale", None)
+    return None if scale is None else float(10.0**-scale)
+
+
+def as_floats(column: Column, values: Floats) -> Any:
+    """New values for the whole column, as the floats of its family."""
+    dtype = column.series.dtype
+    keeps_dtype = dtype.kind == "f" and column.precision.itemsize >= 4
+    return _array(values, dtype if keeps_dtype else _float_of_family(dtype))
+
+
+def _write_integers(column: Column, rows: Ints, values: Floats) -> pd.Series:
+    series, dtype = column.series, column.series.dtype
+    present = values[~np.isnan(values)]
+    holds_gaps = not isinstance(dtype, np.dtype) or len(present) == len(values)
+    if holds_gaps and np.array_equal(present, np.rint(present)) and _fits(column, present):
+        return _put(series, rows, _as_integers(column, values))
+    kept = np.delete(column.values, rows) + column.origin
+    if not (np.abs(kept) >= _EXACT_AS_FLOAT).any():
+        floats = column.values + column.origin
+        floats[rows] = values + column.origin
+        return pd.Series(_array(floats, _float_of_family(dtype)))
+    if not _fits(column, present):
+        raise ValueError(
+            f"Column {column.label!r} holds integers too large for floats, and the new value does "
+            "not fit its dtype. Give a value that does, or use mask()."
+        )
+    nullable = series.convert_dtypes() if isinstance(dtype, np.dtype) else series
+    return _put(nullable, rows, _as_integers(column, np.rint(values)))
+
+
+def _fits(column: Column, values: Floats) -> bool:
+    dtype = column.series.dtype
+    if not len(values):
+        return True
+    if dtype.kind == "b":
+        return bool(values.min() >= 0 and values.max() <= 1)
+    limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))  # type: ignore[arg-type]
+    low, high = limits.min - column.origin, limits.max - column.origin
+    return low <= float(values.min()) and float(values.max()) <= high
+
+
+def _as_integers(column: Column, values: Floats) -> Any:
+    if column.origin:
+        return [None if pd.isna(cell) else cell for cell in column.decode(values)]
+    dtype = column.series.dtype
+    gaps = np.isnan(values)
+    whole = np.where(gaps, 0, values).astype(getattr(dtype, "numpy_dtype", dtype))  # type: ignore[arg-type]
+    return np.where(gaps, None, whole) if gaps.any() else whole  # type: ignore[call-overload]
+
+
+def _as_objects(column: Column, values: Floats) -> list[Any]:
+    step = step_of(column)
+    first = next((cell for cell in column.series if is_number(cell) and cell == cell), 0.0)
+
+    def convert(value: float) -> Any:
+        if step is not None:
+            return None if np.isnan(value) else Decimal(value).quantize(Decimal(f"{step:g}"))
+        if isinstance(first, Decimal) and not np.isnan(value):
+            return Decimal(repr(value))
+        return int(value) if isinstance(first, int) and value.is_integer() else value
+
+    return [convert(value) for value in values.tolist()]
+
+
+def _float_of_family(dtype: Any) -> Any:
+    if isinstance(dtype, pd.ArrowDtype):
+        return "double[pyarrow]"
+    return np.dtype(np.float64) if isinstance(dtype, np.dtype | pd.SparseDtype) else "Float64"
+
+
+def _array(cells: Any, dtype: Any) -> Any:
+    dtype = pd.api.types.pandas_dtype(dtype)
+    if isinstance(dtype, np.dtype):
+        return np.asarray(cells, dtype=dtype)
+    return pd.array(cells, dtype=dtype)
+
+
+def _put(series: pd.Series, rows: Ints, cells: Any) -> pd.Series:
+    dtype = series.dtype
+    array: Any = series.to_numpy(copy=True) if isinstance(dtype, np.dtype) else series.array.copy()
+    array[rows] = _array(cells, dtype)
+    return pd.Series(array, dtype=dtype, copy=False)
