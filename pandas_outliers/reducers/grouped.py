@@ -1,0 +1,49 @@
+"""Statistics of every group at once, with no loop over the groups."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..lazy import cached_property
+from ..table import Groups
+from .base import Reducer
+
+
+class Grouped(Reducer):
+    def __init__(self, values: Floats, groups: Groups) -> None:
+        self._values = values
+        self._groups = groups
+        self._unusable = np.flatnonzero(~np.isfinite(values))
+        unusable_codes = groups.row_codes[self._unusable]
+        self.count = groups.sizes - np.bincount(unusable_codes, minlength=len(groups))
+
+    def samples(self) -> Iterator[Floats]:
+        for start, count in zip(self._groups.shelves.starts, self.count, strict=True):
+            yield self._sorted[start : start + count]
+
+    def _moments(self, scale: float) -> tuple[Floats, Floats]:
+        def group_sums(values: Floats) -> Floats:
+            values[self._unusable] = 0
+            return np.bincount(self._groups.row_codes, values, minlength=len(self._groups))
+
+        values = self._values * scale
+        rough = group_sums(values) / self.count
+        deviations = values - self._groups.per_row(rough)
+        # Running sums drift; the mean of the deviations takes that back.
+        drift = group_sums(deviations) / self.count
+        squares = group_sums(deviations**2) - self.count * drift**2
+        return rough + drift, np.maximum(squares, 0)
+
+    def _at(self, ranks: Ints) -> Floats:
+        return self._sorted[self._groups.shelves.starts + ranks]
+
+    @cached_property
+    def _sorted(self) -> Floats:
+        shelves = self._groups.shelves
+        values = np.full(shelves.length, np.inf)
+        values[shelves.slots] = self._values
+        values[shelves.slots[self._unusable]] = np.inf
+        for stretch, width in shelves.matrices:
+            values[stretch].reshape(-1, width).sort(axis=1)
+        return values

@@ -1,0 +1,54 @@
+"""Which cell makes a row strange."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..parallel import blocks
+from .moments import Moments
+
+# Keeps exactly related columns invertible.
+_RIDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Blame:
+    """Blames the cell furthest from what the rest of its row predicts, among ordinary rows.
+
+    For Gaussian rows with one wrong cell, that is the most likely one.
+    """
+
+    centre: Floats
+    scale: Floats
+    correlation: Floats
+
+    @classmethod
+    def of(cls, ordinary: Moments) -> "Blame":
+        covariance = ordinary.root.T @ ordinary.root / max(ordinary.count - 1, 1)
+        centre = ordinary.means[0]
+        scale = np.maximum(np.sqrt(np.diag(covariance)), 1e-12 * np.abs(centre) + 1e-100)
+        correlation = covariance / np.outer(scale, scale)
+        np.fill_diagonal(correlation, 1 + _RIDGE)
+        return cls(centre, scale, correlation)
+
+    def __call__(self, rows: Floats) -> tuple[Ints, Floats]:
+        """For each row, the column to blame and the value expected there."""
+        size = 2**20 // len(self.centre) ** 2
+        parts = [self._blame(rows[block]) for block in blocks(len(rows), size)]
+        columns, expected = zip(*parts, strict=True)
+        return np.concatenate(columns), np.concatenate(expected)
+
+    def _blame(self, rows: Floats) -> tuple[Ints, Floats]:
+        known = np.isfinite(rows)
+        standard = np.where(known, (rows - self.centre) / self.scale, 0)
+        precision = np.repeat(np.linalg.inv(self.correlation)[None], len(rows), axis=0)
+        gappy = ~known.all(axis=1)
+        pairs = known[gappy, :, None] & known[gappy, None, :]
+        precision[gappy] = np.linalg.inv(np.where(pairs, self.correlation, np.eye(rows.shape[1])))
+        weight = np.diagonal(precision, axis1=1, axis2=2)
+        surplus = np.einsum("ijk,ik->ij", precision, standard) / weight
+        strangeness = np.where(known, np.abs(surplus) * np.sqrt(weight), -1)
+        columns = np.where(np.isinf(rows), np.inf, strangeness).argmax(axis=1)
+        expected = self.centre + self.scale * (standard - surplus)
+        return columns, expected[np.arange(len(rows)), columns]

@@ -1,0 +1,110 @@
+"""Distances that account for how the columns vary together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import TooFewRows
+from ..parallel import by_blocks
+from .mcd import core_rows, whitening_of_part
+from .moments import Moments
+from .registry import rule
+from .results import Fit
+
+DEFAULT_ALPHA = 0.001
+_VARIANCE_KEPT = 0.9
+_MOST_READMISSIONS = 50
+
+
+@dataclass(frozen=True)
+class Distance:
+    """The length of each row after centring and a linear map."""
+
+    centre: Floats
+    mapping: Floats
+
+    def __call__(self, rows: Floats) -> Floats:
+        return by_blocks(self._lengths, rows, 2**17 // max(rows.shape[1], 1))
+
+    def _lengths(self, rows: Floats) -> Floats:
+        mapped = (rows - self.centre) @ self.mapping
+        lengths: Floats = np.sqrt(np.einsum("ij,ij->i", mapped, mapped))
+        return lengths
+
+
+@rule("rows")
+def mahalanobis(rows: Floats, *, alpha: float | None, robust: bool, random_state: int) -> Fit:
+    distance, cutoff = classical_distance(Moments.of(rows), alpha)
+    if robust:
+        distance, cutoff = _robust_distance(rows, alpha or DEFAULT_ALPHA, random_state)
+    return Fit(distance(rows), cutoff, distance)
+
+
+def classical_distance(moments: Moments, alpha: float | None) -> tuple[Distance, float]:
+    """The distance under the sample covariance, and its exact cutoff for the sample's own rows."""
+    from scipy.special import betaincinv
+
+    whitening = moments.whitening()
+    n, p = moments.count, whitening.shape[1]
+    if n < p + 2:
+        raise TooFewRows(
+            f"mahalanobis has too few rows: {n} complete ones for {len(whitening)} columns. It "
+            "needs two more rows than columns. Name fewer columns, or use knn."
+        )
+    share = 1 - betaincinv((n - p - 1) / 2, p / 2, alpha or DEFAULT_ALPHA) if p else 1.0
+    return Distance(moments.means[0], whitening * np.sqrt(n - 1)), (n - 1) * np.sqrt(share / n)
+
+
+def _robust_distance(rows: Floats, alpha: float, seed: int) -> tuple[Distance, float]:
+    # The MCD's own cutoff flags a quarter of a small clean sample. So the core grows by every row
+    # that passes the exact test for a row outside it, until none does.
+    from scipy.special import chdtr, chdtri, fdtri
+
+    everything = Moments.of(rows)
+    kept = core_rows(rows, everything, seed)
+    for _ in range(_MOST_READMISSIONS):
+        moments = Moments.of(rows[kept])
+        mapping = whitening_of_part(moments, everything)
+        n, p = moments.count, mapping.shape[1]
+        # Cutting off the tails shrinks a covariance by this factor.
+        shrinkage = chdtr(p + 2, chdtri(p, alpha)) / (1 - alpha)
+        distance = Distance(moments.means[0], mapping * np.sqrt(shrinkage))
+        freedom = max(n - p, 1)
+        cutoff = np.sqrt(p * (n * n - 1) / (n * freedom) * fdtri(p, freedom, 1 - alpha))
+        returning = (distance(rows) <= cutoff) & ~kept
+        if not returning.any():
+            break
+        kept |= returning
+    return distance, float(cutoff)
+
+
+@rule("rows")
+def pca(rows: Floats, *, n_components: int | None) -> Fit:
+    from scipy.special import chdtri
+
+    moments = Moments.of(rows)
+    _, sizes, directions = np.linalg.svd(moments.root, full_matrices=False)
+    rank = moments.whitening().shape[1]
+    if len(rows) < rank + 2:
+        raise TooFewRows(
+            f"pca has too few rows: {len(rows)} complete ones for {rows.shape[1]} columns. It "
+            "needs two more rows than columns. Name fewer columns, or use knn."
+        )
+    if n_components is not None and n_components > rows.shape[1]:
+        raise ValueError(
+            f"n_components={n_components} is more than the {rows.shape[1]} columns that vary. "
+            "Give fewer, or leave it out."
+        )
+    variances = sizes[:rank] ** 2 / (len(rows) - 1)
+    explained = np.cumsum(variances) / variances.sum()
+    kept = n_components or int(np.searchsorted(explained, _VARIANCE_KEPT)) + 1
+    # As in probabilistic PCA, the directions left over share one variance.
+    modelled = variances.copy()
+    modelled[kept:] = variances[kept:].mean() if kept < rank else 0.0
+    distance = Distance(moments.means[0], directions[:rank].T / np.sqrt(modelled))
+    # The squared distance is a weighted sum of chi-squares: match its first three moments.
+    first, second, third = (np.sum((variances / modelled) ** power) for power in (1, 2, 3))
+    freedom, unit = second**3 / third**2, third / second
+    cutoff = np.sqrt(first + unit * (chdtri(freedom, DEFAULT_ALPHA) - freedom))
+    return Fit(distance(rows), float(cutoff), distance)

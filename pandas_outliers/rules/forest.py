@@ -1,0 +1,98 @@
+"""An isolation forest that notices values far outside the range of its trees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, subsample
+from ..errors import TooFewRows
+from ..parallel import by_blocks
+from .registry import rule
+from .results import Fit
+from .standardize import robust_scale
+
+_ROWS_PER_TREE = 256
+_REFERENCE_ROWS = 4000
+# A row is "far outside" from this share of its column's usual range beyond that range.
+_MARGIN = 0.25
+
+
+@rule("rows")
+def isolation_forest(rows: Floats, *, n_estimators: int, random_state: int) -> Fit:
+    if len(rows) < 4:
+        raise TooFewRows(f"isolation_forest has too few rows: {len(rows)}, where it needs 4.")
+    # The trees see no more rows than this between them.
+    sample = rows[subsample(len(rows), _ROWS_PER_TREE * max(n_estimators, 40), random_state)]
+    forest = _Forest.grow(sample, n_estimators, random_state)
+    scores = forest(rows)
+
+    # Scores have no scale of their own, so the cutoff is what a forest gives to Gaussian rows
+    # like these, unless the data's ordinary scores lie higher still.
+    gaussian = _matching_gaussian(sample, random_state)
+    reference = _Forest.grow(gaussian[: len(sample)], n_estimators, random_state)(gaussian)
+    median, ninetieth = np.quantile(scores, [0.5, 0.9])
+    cutoff = max(np.quantile(reference, 0.998), min(2 * ninetieth - median, 0.75))
+    return Fit(scores, float(cutoff), forest)
+
+
+@dataclass(frozen=True)
+class _Forest:
+    centre: Floats
+    scale: Floats
+    usual_range: Floats
+    trees: list[Any]
+    # For each tree and node, the expected depth of a row that ends there, relative to the average.
+    depths: list[Floats]
+
+    @classmethod
+    def grow(cls, rows: Floats, n_estimators: int, seed: int) -> "_Forest":
+        from sklearn.ensemble import IsolationForest
+
+        centre, scale = robust_scale(rows)
+        scaled = _for_trees(rows, centre, scale)
+        forest = IsolationForest(n_estimators=n_estimators, random_state=seed).fit(scaled)
+        trees = [estimator.tree_ for estimator in forest.estimators_]
+        average = _average_depth(np.array(forest.max_samples_)) * n_estimators
+        depths = [
+            (tree.compute_node_depths() - 1 + _average_depth(tree.n_node_samples)) / average
+            for tree in trees
+        ]
+        # In a short column the 99th percentile would be the wild value itself.
+        edge = max(0.01, 2 / len(rows)) if len(rows) > 8 else 0.25
+        usual_range = np.quantile(scaled, [edge, 1 - edge], axis=0)
+        return cls(centre, scale, usual_range, trees, depths)
+
+    def __call__(self, rows: Floats) -> Floats:
+        return by_blocks(self._score, rows, 2**14)
+
+    def _score(self, rows: Floats) -> Floats:
+        scaled = _for_trees(rows, self.centre, self.scale)
+        depth = np.zeros(len(rows))
+        for tree, depths in zip(self.trees, self.depths, strict=True):
+            depth += depths.take(tree.apply(scaled))
+        # A tree isolates a wild cell no sooner than the edge of its own sample.
+        low, high = self.usual_range
+        outside = np.maximum(low - scaled, scaled - high) / np.maximum(high - low, 1.0)
+        scores: Floats = 2 ** (-depth / (1 + 2 * np.maximum(outside.max(axis=1) - _MARGIN, 0)))
+        return scores
+
+
+def _for_trees(rows: Floats, centre: Floats, scale: Floats) -> Floats:
+    return np.clip((rows - centre) / scale, -1e30, 1e30).astype(np.float32, order="C")
+
+
+def _average_depth(count: Any) -> Floats:
+    """The mean depth at which a random tree isolates one of `count` rows."""
+    n = np.maximum(count, 3)
+    return np.where(count > 2, 2 * (np.log(n - 1) + np.euler_gamma - (n - 1) / n), count - 1.0)
+
+
+def _matching_gaussian(rows: Floats, seed: int) -> Floats:
+    centre, scale = robust_scale(rows)
+    tame = np.clip((rows - centre) / scale, -3, 3)
+    variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(tame, rowvar=False)))
+    root = directions * np.sqrt(np.maximum(variances, 0)) @ directions.T
+    draws = np.random.default_rng(seed).normal(size=(_REFERENCE_ROWS, rows.shape[1]))
+    gaussian: Floats = draws @ root
+    return gaussian

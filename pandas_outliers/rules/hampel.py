@@ -1,0 +1,30 @@
+"""The Hampel filter, with a floor under its MAD."""
+
+import numpy as np
+
+from ..arrays import Floats
+from ..reducers import Reducer, Windows
+from .fences import MAD_TO_SD, spread_of_differing
+from .registry import rule
+from .results import Fence
+
+
+@rule("window")
+def hampel(windows: Windows, *, threshold: float, floor: bool) -> Fence:
+    median, mad = np.concatenate(windows.map(_median_and_mad), axis=1)
+    if floor:
+        mad = np.fmax(mad, windows.typical(mad))
+        slack = windows.noise * np.abs(median)
+        if (mad <= slack).any():
+            distance = np.abs(windows.values - median)
+            distance[distance <= slack] = np.nan
+            spread = windows.typical(distance, "lower")
+            mad = np.where(
+                mad > slack, mad, spread_of_differing(spread, windows.how_many(distance))
+            )
+    return Fence.around(median, MAD_TO_SD * mad, threshold, fewest=3)
+
+
+def _median_and_mad(values: Reducer) -> Floats:
+    median = values.median()
+    return np.stack([median, values.mad(median)])

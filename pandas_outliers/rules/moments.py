@@ -1,0 +1,110 @@
+"""Means and scatter of a matrix, in a form that merges across blocks and partitions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import ROUNDING, Floats, Ints
+from ..parallel import blocks, in_threads
+
+_CELLS_PER_BLOCK = 2**16
+# Directions with a smaller share of the spread are redundant columns.
+_RANK_TOLERANCE = 1e-10
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The mean of each level's rows, and the scatter around those means.
+
+    The scatter is kept as a triangular root, R'R, which loses half as many digits as the sums of
+    squares themselves would.
+    """
+
+    levels: Ints
+    counts: Floats
+    means: Floats
+    root: Floats
+
+    @classmethod
+    def of(cls, rows: Floats, levels: Ints | None = None) -> "Moments":
+        levels = np.zeros(len(rows), dtype=np.intp) if levels is None else levels
+        return cls.merge(
+            in_threads(
+                lambda block: cls.of_block(rows[block], levels[block]),
+                row_blocks(*rows.shape),
+                uses_blas=True,
+            )
+        )
+
+    @classmethod
+    def of_block(cls, rows: Floats, levels: Ints, weights: Floats | None = None) -> "Moments":
+        weights = np.ones(len(rows)) if weights is None else weights
+        if len(levels) and levels.min() == levels.max():
+            distinct, counts = levels[:1], weights.sum(keepdims=True)
+            # Counting from the first row keeps a constant column exactly constant.
+            centred = np.subtract(rows, rows[0], order="F")
+            shift = weights @ centred / counts
+            means = rows[:1] + shift
+            centred -= shift
+        else:
+            distinct, first, codes = np.unique(levels, return_index=True, return_inverse=True)
+            counts = np.bincount(codes, weights).astype(float)
+            centred = rows - rows[first][codes]
+            shift = np.zeros((len(distinct), rows.shape[1]))
+            np.add.at(shift, codes, centred * weights[:, None])
+            shift /= counts[:, None]
+            means = rows[first] + shift
+            centred -= shift[codes]
+        if (weights != 1).any():
+            centred *= np.sqrt(weights)[:, None]
+        return cls(distinct, counts, means, _root(centred))
+
+    @classmethod
+    def merge(cls, parts: Sequence["Moments"]) -> "Moments":
+        if len(parts) == 1:
+            return parts[0]
+        between = cls.of_block(
+            np.concatenate([part.means for part in parts]),
+            np.concatenate([part.levels for part in parts]),
+            np.concatenate([part.counts for part in parts]),
+        )
+        root = _root(np.concatenate([between.root, *(part.root for part in parts)]))
+        return cls(between.levels, between.counts, between.means, root)
+
+    @property
+    def count(self) -> int:
+        return int(self.counts.sum())
+
+    def whitening(self, columns: slice = slice(None)) -> Floats:
+        """A matrix that maps centred rows to uncorrelated parts of unit scatter.
+
+        It has a column for each direction in which the rows vary by more than rounding.
+        """
+        root = self.root[:, columns]
+        norms = np.hypot.reduce(root, axis=0, initial=0.0)
+        noise = self.rounding()[columns]
+        varies = norms > noise
+        _, sizes, directions = np.linalg.svd(root[:, varies] / norms[varies], full_matrices=False)
+        # A direction's rounding error is that of the columns it is made of.
+        keep = sizes > np.maximum(
+            _RANK_TOLERANCE, np.abs(directions) @ (noise / norms.clip(1e-300))[varies]
+        )
+        whitening = np.zeros((len(norms), int(keep.sum())))
+        whitening[varies] = directions[keep].T / sizes[keep] / norms[varies, None]
+        return whitening
+
+    def rounding(self) -> Floats:
+        """For each column, the root scatter that rounding alone would give it."""
+        sizes = np.hypot.reduce(self.means * np.sqrt(self.counts)[:, None], axis=0, initial=0.0)
+        rounding: Floats = ROUNDING * sizes
+        return rounding
+
+
+def row_blocks(count: int, width: int) -> list[slice]:
+    """Blocks of a matrix that fit the cache, and are still much taller than wide."""
+    return blocks(count, max(_CELLS_PER_BLOCK // max(width, 1), 8 * width))
+
+
+def _root(rows: Floats) -> Floats:
+    return np.linalg.qr(rows, mode="r") if rows.size else np.zeros((0, rows.shape[1]))

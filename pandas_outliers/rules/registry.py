@@ -1,0 +1,50 @@
+"""The table of rules. A rule's kind says what its function takes and returns."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+# fence:      Reducer -> Fence; serves whole columns, groups, windows and Dask
+# sample:     the same, but needs every value of a sample at hand
+# window:     Windows -> Fence, with an entry per row
+# series:     one group's values and times -> Fence, with an entry per row
+# limits:     the caller's own bounds
+# cells:      a matrix -> a model of each cell given its row
+# rows:       a matrix -> Fit
+# regression: Influence -> scores and their cutoff
+Kind = Literal["fence", "sample", "window", "series", "limits", "cells", "rows", "regression"]
+Maths = TypeVar("Maths", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    kind: Kind
+    maths: Callable[..., Any]
+    # A row detector that copes with NaN, so that incomplete rows are judged too.
+    takes_gaps: bool = False
+
+    def run(self, options: Mapping[str, Any], *data: Any) -> Any:
+        """Call the maths with the options that it takes. The others are for its judge."""
+        return self.maths(*data, **{name: options[name] for name in _keywords(self.maths)})
+
+
+RULES: dict[str, Rule] = {}
+
+
+def rule(kind: Kind, *, takes_gaps: bool = False) -> Callable[[Maths], Maths]:
+    """Register a function as the rule of its name."""
+
+    def register(maths: Maths) -> Maths:
+        RULES[maths.__name__] = Rule(maths.__name__, kind, maths, takes_gaps)
+        return maths
+
+    return register
+
+
+@cache
+def _keywords(maths: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(maths).parameters.values()
+    return [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]

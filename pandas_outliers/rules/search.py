@@ -1,0 +1,108 @@
+"""Exact nearest neighbours: a KD-tree for few columns, matrix products for many."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..parallel import blocks, in_threads
+
+# A tree search visits about this many points, times two for each column, in matrix-product terms.
+_TREE_WORK = 400
+_MOST_PAIRS = 1e12
+_SPARE_NEIGHBOURS = 4
+_BUNDLE = 32
+_CELLS_PER_PRODUCT = 2**21
+
+
+class NeighbourSearch:
+    def __init__(self, points: Floats) -> None:
+        from scipy.spatial import cKDTree
+
+        n, p = points.shape
+        work_per_row = min(n, _TREE_WORK * 2.0 ** min(p, 40))
+        if n * work_per_row > _MOST_PAIRS:
+            raise ValueError(
+                f"An exact neighbour search in {n:,} rows of {p} columns would take too long. Use "
+                "ensemble, or fit the rule on a sample: df.sample(100_000).outliers.fit(...)."
+            )
+        self.points = np.ascontiguousarray(points)
+        self._tree = cKDTree(self.points, leafsize=32, balanced_tree=False)
+        self._products = _Products(self.points) if 64 * _BUNDLE <= n <= work_per_row else None
+
+    def nearest(self, rows: Floats, k: int) -> tuple[Floats, Ints]:
+        """The distances and positions of each row's k nearest points, nearest first."""
+        return self._search(rows, k, np.arange(len(rows)))
+
+    def nearest_to_own(self, k: int) -> tuple[Floats, Ints]:
+        """As `nearest`, for the points themselves. Each is its own first neighbour."""
+        # In the tree's order, one query's nodes are still in the cache for the next.
+        return self._search(self.points, k, self._tree.indices)
+
+    def _search(self, rows: Floats, k: int, order: Ints) -> tuple[Floats, Ints]:
+        distances = np.empty((len(rows), k))
+        positions = np.empty((len(rows), k), dtype=np.int32)
+        products = self._products if self._products and self._products.serves(k) else None
+
+        def search(block: slice) -> None:
+            left = order[block]
+            if products is not None:
+                distances[left], positions[left], unsure = products.nearest(rows[left], k)
+                left = left[unsure]
+            if len(left):
+                found = self._tree.query(rows[left], k)
+                distances[left], positions[left] = (part.reshape(-1, k) for part in found)
+
+        in_threads(search, blocks(len(rows), 512 if products else 2048), uses_blas=True)
+        return distances, positions
+
+
+class _Products:
+    """Shortlists neighbours in float32, measures them in float64, and says where it is unsure."""
+
+    def __init__(self, points: Floats) -> None:
+        self._points = points
+        self._centre = np.median(points[:: max(len(points) // 1000, 1)], axis=0)
+        centred = points - self._centre
+        self._unit = float(np.abs(centred).max())
+        centred /= self._unit
+        self._bundles = -(-len(points) // _BUNDLE)
+        # With a query's row extended by 1, the product is the squared distance less a constant.
+        self._table = np.zeros((self._bundles * _BUNDLE, points.shape[1] + 1), dtype=np.float32)
+        self._table[:, -1] = 1e30
+        self._table[: len(points)] = np.column_stack([-2 * centred, np.square(centred).sum(axis=1)])
+
+    def serves(self, k: int) -> bool:
+        return 2 * (k + _SPARE_NEIGHBOURS) < self._bundles
+
+    def nearest(self, rows: Floats, k: int) -> tuple[Floats, Ints, Ints]:
+        queries = np.clip((rows - self._centre) / self._unit, -1e12, 1e12)
+        extended = np.column_stack([queries, np.ones(len(rows))]).astype(np.float32)
+        size = max(_CELLS_PER_PRODUCT // len(self._table), 16)
+        parts = [
+            self._shortlist(extended[b], k + _SPARE_NEIGHBOURS) for b in blocks(len(rows), size)
+        ]
+        shortlist, beyond = (np.concatenate(part) for part in zip(*parts, strict=True))
+
+        offsets = self._points[shortlist] - rows[:, None]
+        squared = np.einsum("ijk,ijk->ij", offsets, offsets)
+        order = np.argsort(squared, axis=1)
+        squared = np.take_along_axis(squared, order, axis=1)
+
+        # No point off the shortlist is nearer than `beyond`, give or take float32 rounding.
+        length, reach = np.square(queries).sum(axis=1), squared[:, k - 1] / self._unit**2
+        error = (rows.shape[1] + 4) * 2.0**-23 * (2 * np.sqrt(length) + np.sqrt(reach)) ** 2
+        is_sure = (beyond + length - error - 1e-30 > reach) & (squared[:, k] > squared[:, k - 1])
+        nearest = np.take_along_axis(shortlist, order[:, :k], axis=1)
+        return np.sqrt(squared[:, :k]), nearest, np.flatnonzero(~is_sure)
+
+    def _shortlist(self, queries: Floats, count: int) -> tuple[Ints, Floats]:
+        # The nearest points lie in the bundles with the nearest members, so one cheap pass for
+        # each bundle's minimum leaves little to select from.
+        products = (queries @ self._table.T).reshape(len(queries), _BUNDLE, self._bundles)
+        bundles = np.argpartition(products.min(axis=1), count, axis=1)[:, :count]
+        members = (bundles[:, :, None] + self._bundles * np.arange(_BUNDLE)).reshape(
+            len(queries), count * _BUNDLE
+        )
+        values = products.take(members + len(self._table) * np.arange(len(queries))[:, None])
+        best = np.argpartition(values, count - 1, axis=1)[:, :count]
+        furthest = np.take_along_axis(values, best[:, -1:], axis=1)[:, 0]
+        return np.take_along_axis(members, best, axis=1), furthest
