@@ -1,0 +1,13 @@
+"""Find, explain, treat and plot outliers. Importing this registers ``.outliers`` on pandas."""
+
+import pandas as pd
+
+from .accessor import Outliers
+from .errors import OutlierWarning
+from .fitted import FittedRule
+
+__version__ = "0.1.0"
+__all__ = ["FittedRule", "OutlierWarning", "Outliers", "__version__"]
+
+pd.api.extensions.register_dataframe_accessor("outliers")(Outliers)
+pd.api.extensions.register_series_accessor("outliers")(Outliers)

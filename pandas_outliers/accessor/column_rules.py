@@ -1,0 +1,516 @@
+"""Detectors that judge cells."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, Literal, TypeAlias, cast
+
+import pandas as pd
+
+from .base import AccessorBase, DataT, Shaped
+from .keywords import detector
+
+Side: TypeAlias = Literal["both", "lower", "upper"]
+TransformName: TypeAlias = Literal["log", "log1p", "sqrt"] | None
+Extent: TypeAlias = int | str | timedelta
+
+
+class ColumnRules(AccessorBase[DataT]):
+    @detector
+    def auto(
+        self,
+        columns: Any = None,
+        *,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag what a column's own skew, tails, ties and length cannot account for.
+
+        Each tail is fitted from quantiles and extended to where a clean column of this length
+        would end. The score is the distance from the median over the bound's distance, so 1 is on
+        the bound. This is the default rule of every verb.
+
+        Parameters
+        ----------
+        side : {"both", "lower", "upper"}, default "both"
+            The side to judge.
+        min_deviation : float or Timedelta, default 0
+            The least distance from the centre that is worth flagging, in the data's units.
+        transform : {None, "log", "log1p", "sqrt"}, default None
+            Judge on this scale. Bounds stay in the data's units.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([1, 1, 2, 2, 3, 4, 6, 9, 15, 28, 9000])
+        >>> s[s.outliers.auto()].tolist()
+        [9000]
+        """
+        return cast(Shaped, self._flags("auto", locals()))
+
+    @detector
+    def zscore(
+        self,
+        columns: Any = None,
+        *,
+        threshold: float = 3,
+        ddof: int = 1,
+        window: Extent | None = None,
+        center: bool = True,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag values far from the mean, in standard deviations. The score is the absolute z.
+
+        Outliers inflate the standard deviation and can hide each other; :meth:`mad` resists that.
+
+        Parameters
+        ----------
+        threshold : float, default 3
+            The largest z that stays. A z of 3 needs at least 11 values.
+        ddof : int, default 1
+            The degrees of freedom that the standard deviation gives up.
+        window : int, str or Timedelta, optional
+            Judge each value within this many values, or this span of time, around it.
+        center : bool, default True
+            False makes the window end at the value, so that it never looks ahead.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 11, 12, 13] * 5 + [500])
+        >>> s[s.outliers.zscore()].tolist()
+        [500]
+        """
+        return cast(Shaped, self._flags("zscore", locals()))
+
+    @detector
+    def mad(
+        self,
+        columns: Any = None,
+        *,
+        threshold: float = 3.5,
+        window: Extent | None = None,
+        center: bool = True,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag values far from the median, in scaled median absolute deviations.
+
+        Parameters
+        ----------
+        threshold : float, default 3.5
+            The largest distance that stays. For normal data the unit is a standard deviation.
+        window, center
+            See :meth:`zscore`.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 11, 12, 13] * 5 + [500])
+        >>> s[s.outliers.mad()].tolist()
+        [500]
+        """
+        return cast(Shaped, self._flags("mad", locals()))
+
+    @detector
+    def iqr(
+        self,
+        columns: Any = None,
+        *,
+        threshold: float = 1.5,
+        window: Extent | None = None,
+        center: bool = True,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag values outside Tukey's fences. The score is IQRs beyond the nearer quartile.
+
+        Parameters
+        ----------
+        threshold : float, default 1.5
+            How many interquartile ranges the fences lie outside the quartiles.
+        window, center
+            See :meth:`zscore`.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 11, 12, 13] * 5 + [500])
+        >>> s[s.outliers.iqr()].tolist()
+        [500]
+        """
+        return cast(Shaped, self._flags("iqr", locals()))
+
+    @detector
+    def adjusted_boxplot(
+        self,
+        columns: Any = None,
+        *,
+        threshold: float = 1.5,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag values outside fences that the medcouple adjusts for skew.
+
+        Parameters
+        ----------
+        threshold : float, default 1.5
+            How many adjusted interquartile ranges the fences lie outside the quartiles.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 11, 12, 13] * 5 + [500])
+        >>> s[s.outliers.adjusted_boxplot()].tolist()
+        [500]
+        """
+        return cast(Shaped, self._flags("adjusted_boxplot", locals()))
+
+    @detector
+    def percentile(
+        self,
+        columns: Any = None,
+        *,
+        lower: float | None = None,
+        upper: float | None = None,
+        window: Extent | None = None,
+        center: bool = True,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag values outside two quantiles, and so always about that share of the data.
+
+        The score is IQRs beyond the bound.
+
+        Parameters
+        ----------
+        lower, upper : float, optional
+            Fractions. One alone judges that side only; neither means 0.01 and 0.99.
+        window, center
+            See :meth:`zscore`.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series(range(1, 101))
+        >>> s[s.outliers.percentile(upper=0.98)].tolist()
+        [99, 100]
+        """
+        return cast(Shaped, self._flags("percentile", locals()))
+
+    @detector
+    def limits(
+        self,
+        columns: Any = None,
+        *,
+        lower: Any = None,
+        upper: Any = None,
+        bounds: pd.DataFrame | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag values outside limits that you know. The score is the distance beyond the limit.
+
+        Parameters
+        ----------
+        lower, upper : scalar or mapping, optional
+            A mapping by column; or one value, for a Series or for the named `columns`.
+        bounds : DataFrame, optional
+            A table from :meth:`bounds` instead. Its extra columns are group keys.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([34, -1, 120, 999])
+        >>> s[s.outliers.limits(lower=0, upper=120)].tolist()
+        [-1, 999]
+        """
+        return cast(Shaped, self._flags("limits", locals()))
+
+    @detector
+    def grubbs(
+        self,
+        columns: Any = None,
+        *,
+        alpha: float = 0.05,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag the most extreme value if Grubbs' test rejects it. The score is the absolute z.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            The chance of flagging anything in a clean normal sample.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 11, 12, 13] * 5 + [500])
+        >>> s[s.outliers.grubbs()].tolist()
+        [500]
+        """
+        return cast(Shaped, self._flags("grubbs", locals()))
+
+    @detector
+    def esd(
+        self,
+        columns: Any = None,
+        *,
+        alpha: float = 0.05,
+        max_outliers: int | None = None,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag the values that Rosner's generalized ESD test rejects.
+
+        The score is the absolute z among the values that the test keeps.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            The chance of flagging anything in a clean normal sample.
+        max_outliers : int, optional
+            The most to look for. By default a fifth of the values up to 10, or a tenth if more.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 11, 12, 13] * 5 + [500, 510])
+        >>> s[s.outliers.esd()].tolist()
+        [500, 510]
+        """
+        return cast(Shaped, self._flags("esd", locals()))
+
+    @detector
+    def hampel(
+        self,
+        columns: Any = None,
+        *,
+        window: Extent = 7,
+        threshold: float = 3,
+        center: bool = True,
+        floor: bool = True,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag spikes: values far from their window's median, in its scaled MADs.
+
+        Parameters
+        ----------
+        window : int, str or Timedelta, default 7
+            A count of values, or a span of time such as "7h".
+        threshold : float, default 3
+            The largest distance that stays.
+        center : bool, default True
+            False makes the window end at the value, so that it never looks ahead.
+        floor : bool, default True
+            Keep each MAD at or above the median MAD of the group's windows, so that a calm or
+            tied stretch does not flood the result. False gives the textbook filter.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([1, 2, 3, 40, 5, 6, 7, 8])
+        >>> s[s.outliers.hampel(window=5)].tolist()
+        [40]
+        """
+        return cast(Shaped, self._flags("hampel", locals()))
+
+    @detector
+    def stl(
+        self,
+        columns: Any = None,
+        *,
+        period: Extent | Sequence[Extent] | None = None,
+        threshold: float = 3,
+        side: Side = "both",
+        min_deviation: Any = 0,
+        transform: TransformName = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag values that trend and season do not explain.
+
+        The score is IQRs beyond the nearer quartile of the remainders of a robust STL fit.
+
+        Parameters
+        ----------
+        period : int, str or list of them, optional
+            The length of each season, in steps of the series or as a span. By default it is
+            inferred from regular times. 1 fits a trend alone.
+        threshold : float, default 3
+            The largest score that stays.
+        side, min_deviation, transform
+            See :meth:`auto`.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 20, 30, 20] * 12)
+        >>> s[20] = 30
+        >>> s[s.outliers.stl(period=4)].tolist()
+        [30]
+        """
+        return cast(Shaped, self._flags("stl", locals()))
+
+    @detector
+    def contextual(
+        self,
+        columns: Any = None,
+        *,
+        given: Any = None,
+        threshold: float | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag cells that do not fit the rest of their row.
+
+        Each cell is predicted from the other judged columns and from `given`. The wrong cell is
+        flagged, not its neighbours, and every cell has an expected value and bounds. One named
+        column without `given` is predicted from the table's other numeric columns.
+
+        Parameters
+        ----------
+        given : label or list of labels, optional
+            Further columns to predict from, which are not judged. They may hold categories.
+        threshold : float, optional
+            The largest score that stays; a score is roughly a z-score of the cell's error.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> rng = np.random.default_rng(0)
+        >>> df = pd.DataFrame(rng.normal(size=(300, 1)) + rng.normal(0, 0.05, (300, 3)))
+        >>> df.loc[0, 2] = -1.5
+        >>> df.outliers.contextual().loc[0].tolist()
+        [False, False, True]
+        """
+        return cast(Shaped, self._flags("contextual", locals()))

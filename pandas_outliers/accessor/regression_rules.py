@@ -1,0 +1,247 @@
+"""Detectors on the diagnostics of a linear regression."""
+
+from typing import Any, cast
+
+import pandas as pd
+
+from ..judges.regression import influence
+from .base import AccessorBase, DataT, split
+from .keywords import checked, detector
+from .resolve import resolve
+
+
+class RegressionRules(AccessorBase[DataT]):
+    @detector
+    def cooks(
+        self,
+        y: Any = None,
+        columns: Any = None,
+        *,
+        formula: str | None = None,
+        threshold: float | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> pd.Series:
+        """Flag rows that move the fit most, by Cook's distance.
+
+        Parameters
+        ----------
+        threshold : float, optional
+            By default 4/n, a screening convention that flags about 5% of clean rows.
+        y, columns, formula
+            See :meth:`influence`.
+        exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series
+            True for each flagged row.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"x": range(20), "y": [i + i % 2 for i in range(20)]})
+        >>> df.loc[7, "y"] = 90
+        >>> df.index[df.outliers.cooks("y")].tolist()
+        [7]
+        """
+        return cast(pd.Series, self._flags("cooks", locals()))
+
+    @detector
+    def studentized(
+        self,
+        y: Any = None,
+        columns: Any = None,
+        *,
+        formula: str | None = None,
+        threshold: float | None = None,
+        alpha: float | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> pd.Series:
+        """Flag rows far from the fit made without them, by externally studentized residuals.
+
+        Parameters
+        ----------
+        threshold : float, optional
+            By default 3.
+        alpha : float, optional
+            Use the Bonferroni test at this level instead.
+        y, columns, formula
+            See :meth:`influence`.
+        exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series
+            True for each flagged row.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"x": range(20), "y": [i + i % 2 for i in range(20)]})
+        >>> df.loc[7, "y"] = 90
+        >>> df.index[df.outliers.studentized("y")].tolist()
+        [7]
+        """
+        return cast(pd.Series, self._flags("studentized", locals()))
+
+    @detector
+    def residuals(
+        self,
+        y: Any = None,
+        columns: Any = None,
+        *,
+        formula: str | None = None,
+        threshold: float = 3,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> pd.Series:
+        """Flag rows far from the fit, in residual standard deviations.
+
+        Parameters
+        ----------
+        threshold : float, default 3
+            The largest standardized residual that stays.
+        y, columns, formula
+            See :meth:`influence`.
+        exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series
+            True for each flagged row.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"x": range(20), "y": [i + i % 2 for i in range(20)]})
+        >>> df.loc[7, "y"] = 90
+        >>> df.index[df.outliers.residuals("y")].tolist()
+        [7]
+        """
+        return cast(pd.Series, self._flags("residuals", locals()))
+
+    @detector
+    def leverage(
+        self,
+        y: Any = None,
+        columns: Any = None,
+        *,
+        formula: str | None = None,
+        threshold: float | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> pd.Series:
+        """Flag rows with unusual predictors, by their hat values. `y` is optional.
+
+        Parameters
+        ----------
+        threshold : float, optional
+            By default 2p/n, twice the mean.
+        y, columns, formula
+            See :meth:`influence`.
+        exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series
+            True for each flagged row.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"x": [1, 2, 3, 4, 5, 6, 7, 40]})
+        >>> df.index[df.outliers.leverage()].tolist()
+        [7]
+        """
+        return cast(pd.Series, self._flags("leverage", locals()))
+
+    @detector
+    def dffits(
+        self,
+        y: Any = None,
+        columns: Any = None,
+        *,
+        formula: str | None = None,
+        threshold: float | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> pd.Series:
+        """Flag rows that move their own fitted value most, by absolute DFFITS.
+
+        Parameters
+        ----------
+        threshold : float, optional
+            By default 2 * sqrt(p/n).
+        y, columns, formula
+            See :meth:`influence`.
+        exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series
+            True for each flagged row.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"x": range(20), "y": [i + i % 2 for i in range(20)]})
+        >>> df.loc[7, "y"] = 90
+        >>> df.index[df.outliers.dffits("y")].tolist()
+        [7]
+        """
+        return cast(pd.Series, self._flags("dffits", locals()))
+
+    @checked
+    def influence(
+        self,
+        y: Any = None,
+        columns: Any = None,
+        *,
+        formula: str | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> pd.DataFrame:
+        """Give the signed diagnostics of a least-squares fit with an intercept.
+
+        A Series is regressed on its time or numeric index, or else on position.
+
+        Parameters
+        ----------
+        y : label
+            The response.
+        columns : label or list of labels, optional
+            The predictors; by default the other numeric columns. Named text and categorical
+            columns become dummies.
+        formula : str, optional
+            Instead of `y` and `columns`, such as ``"np.log(price) ~ area + C(zone)"``. A formula
+            is run as code, so never take one from a stranger.
+        exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame
+            A row per input row, NaN for incomplete ones: ``fitted``, ``residual``,
+            ``standardized``, ``studentized_internal``, ``studentized``, ``leverage``, ``cooks``,
+            ``cooks_p``, ``dffits``, ``p`` and ``p_bonferroni``. ``p`` tests the studentized
+            residual. ``cooks_p`` is the F tail probability that statsmodels reports, and is no
+            test.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"x": range(20), "y": [i + i % 2 for i in range(20)]})
+        >>> df.loc[7, "y"] = 90
+        >>> float(df.outliers.influence("y").loc[7, "cooks"].round(2))
+        0.57
+        """
+        request, options = split(locals())
+        judge = resolve("influence", "cooks", options, self._labels())
+        return cast(pd.DataFrame, self._run(influence, judge, request, {}))

@@ -1,0 +1,100 @@
+"""Verbs that tame outliers without a rule."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, cast
+
+import pandas as pd
+
+from .. import scaling
+from .base import AccessorBase, DataT, split
+from .keywords import checked, show_call
+from .options import check_options
+
+
+class Rescaling(AccessorBase[DataT]):
+    @checked
+    def scale(
+        self,
+        method: str = "robust",
+        columns: Any = None,
+        *,
+        reference: pd.DataFrame | pd.Series | None = None,
+        inverse: bool = False,
+        feature_range: tuple[float, float] | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> DataT:
+        """Rescale columns. A value outside a method's domain is an error, never a new NaN.
+
+        Parameters
+        ----------
+        method : str, default "robust"
+            Linear: "standard", "minmax", "maxabs", "robust". Reshaping: "yeo-johnson", "box-cox",
+            "quantile-uniform", "quantile-normal", "log", "log1p", "sqrt". Per row: "unit-norm".
+        reference : DataFrame or Series, optional
+            The data to take the parameters from, such as the training set.
+        inverse : bool, default False
+            Undo the scaling. Methods with parameters need `reference` for that.
+        feature_range : tuple of float, optional
+            The range that "minmax" maps to; by default 0 to 1.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The data with those columns as floats.
+
+        Examples
+        --------
+        >>> pd.Series([1, 2, 3, 4, 100]).outliers.scale().tolist()
+        [-1.0, -0.5, 0.0, 0.5, 48.5]
+        """
+        return self._rescale(scaling.scale, locals())
+
+    @checked
+    def discretize(
+        self,
+        bins: int = 10,
+        strategy: str = "quantile",
+        columns: Any = None,
+        *,
+        reference: pd.DataFrame | pd.Series | None = None,
+        exclude: Any = None,
+    ) -> DataT:
+        """Replace values by ordered bins. The outer two are open-ended, and take the outliers.
+
+        Parameters
+        ----------
+        bins : int, default 10
+            The number of bins; ties can make it fewer. Each includes its right edge.
+        strategy : {"quantile", "uniform", "kmeans"}, default "quantile"
+            Bins of equal counts, of equal widths, or around cluster centres.
+        reference : DataFrame or Series, optional
+            The data to take the edges from, such as the training set.
+        columns, exclude
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The data with those columns as ordered categoricals.
+
+        Examples
+        --------
+        >>> pd.Series([1, 2, 3, 900]).outliers.discretize(2).cat.codes.tolist()
+        [0, 0, 1, 1]
+        """
+        return self._rescale(scaling.discretize, locals())
+
+    def _rescale(self, action: Callable[..., Any], arguments: Mapping[str, Any]) -> DataT:
+        request, keywords = split(arguments)
+        first, labels = keywords.get("method", keywords.get("bins")), self._labels()
+        is_label = isinstance(first, str) and labels is not None and first in labels
+        if isinstance(first, list) or (is_label and first not in scaling.METHODS):
+            call = show_call(action.__name__, {"columns": first})
+            raise TypeError(f"Columns are not the first argument here. Write {call}.")
+        check_options(keywords)
+        return cast(DataT, self._on_table(partial(action, **keywords), request))

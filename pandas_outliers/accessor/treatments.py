@@ -1,0 +1,403 @@
+"""Verbs that find and treat outliers."""
+
+from collections.abc import Hashable
+from typing import Any, cast
+
+import pandas as pd
+
+from .. import filling, fitted, treatments
+from ..fitted import FittedRule
+from .base import AccessorBase, DataT, Shaped
+from .column_rules import Extent
+from .keywords import verb
+
+
+class Treatments(AccessorBase[DataT]):
+    @verb
+    def detect(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        rows: bool = False,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> Shaped:
+        """Give the mask of any rule.
+
+        Parameters
+        ----------
+        rule : str, mask, callable, estimator or FittedRule, default "auto"
+            A detector's name; a boolean mask on the same index, where a frame marks cells and a
+            Series marks rows; a function from the data to such a mask; a scikit-learn or PyOD
+            detector, which is cloned and fitted unless it is fitted already; or the result of
+            :meth:`fit`.
+        columns : label or list of labels, optional
+            By default the numeric columns, less keys, booleans and identifiers. Column rules also
+            leave out 0/1 columns, and models those that are more than half missing.
+        rows : bool, default False
+            Always give a Series, true where the row has any flag.
+        exclude : label or list of labels, optional
+            Columns to leave out.
+        by : optional
+            Anything that ``groupby`` takes. Statistics, models and fills stay within each group.
+        on : label, optional
+            The column that orders the rows. By default a time index, or else the row order.
+        **options
+            The options of the named detector.
+
+        Returns
+        -------
+        Series or DataFrame
+            A Series for a Series, one label or a rule that judges rows. Otherwise a frame of the
+            input's shape, False in the columns that were not judged.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.outliers.detect("iqr", threshold=3).tolist()
+        [False, False, True, False, False, False]
+        """
+        return self._verb(treatments.detect, locals())
+
+    @verb
+    def score(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> Shaped:
+        """Give each cell's or row's score. A higher score is stranger.
+
+        Parameters
+        ----------
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            Shaped like the mask, NaN where nothing was judged.
+
+        Examples
+        --------
+        >>> pd.Series([1, 2, 3, 4, 10]).outliers.score("iqr").tolist()
+        [0.5, 0.0, 0.0, 0.0, 3.0]
+        """
+        return self._verb(treatments.score, locals())
+
+    @verb
+    def flag(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        name: Hashable = "is_outlier",
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Add a boolean column that is true where the row has any flag.
+
+        Parameters
+        ----------
+        name : label, default "is_outlier"
+            The new column, which must not exist yet.
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame
+            The data with that column last.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.to_frame("price").outliers.flag().query("is_outlier")
+           price  is_outlier
+        2    900        True
+        """
+        return cast(pd.DataFrame, self._verb(treatments.flag, locals()))
+
+    @verb
+    def drop(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        min_flags: int = 1,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> DataT:
+        """Remove the flagged rows. A missing value never costs a row.
+
+        Warns if columns that you did not name cost over 20% of the rows.
+
+        Parameters
+        ----------
+        min_flags : int, default 1
+            Remove only rows with at least this many flagged cells.
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The other rows.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.outliers.drop().tolist()
+        [10, 12, 14, 11, 13]
+        """
+        return cast(DataT, self._verb(treatments.drop, locals()))
+
+    @verb
+    def mask(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> DataT:
+        """Make the flagged cells missing.
+
+        Like every treatment of cells, it needs `columns` under a rule that flags whole rows, and
+        changes `y` under a regression.
+
+        Parameters
+        ----------
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The treated data.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.outliers.mask().tolist()
+        [10.0, 12.0, nan, 14.0, 11.0, 13.0]
+        """
+        return cast(DataT, self._verb(treatments.mask, locals()))
+
+    @verb
+    def clip(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> DataT:
+        """Move the flagged cells to their bound.
+
+        Integer columns keep their dtype, with bounds rounded inward.
+
+        Parameters
+        ----------
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The treated data.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.outliers.clip("iqr").tolist()
+        [10, 12, 17, 14, 11, 13]
+        """
+        return cast(DataT, self._verb(treatments.clip, locals()))
+
+    @verb
+    def replace(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        value: Any = "median",
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> DataT:
+        """Set the flagged cells to a typical value or a constant.
+
+        Parameters
+        ----------
+        value : {"median", "mean", "expected"}, scalar or mapping, default "median"
+            The median or mean of the unflagged cells, the value that the rule expected, or a
+            constant. A mapping gives one of these per column.
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The treated data.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.outliers.replace().tolist()
+        [10, 12, 12, 14, 11, 13]
+        """
+        return cast(DataT, self._verb(treatments.replace, locals()))
+
+    @verb
+    def ffill(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> DataT:
+        """Set the flagged cells to the previous good value; at the start, to the next.
+
+        Parameters
+        ----------
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The treated data.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.outliers.ffill().tolist()
+        [10, 12, 12, 14, 11, 13]
+        """
+        return cast(DataT, self._verb(filling.ffill, locals()))
+
+    @verb
+    def bfill(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> DataT:
+        """Set the flagged cells to the next good value; at the end, to the previous.
+
+        Parameters
+        ----------
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The treated data.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.outliers.bfill().tolist()
+        [10, 12, 14, 14, 11, 13]
+        """
+        return cast(DataT, self._verb(filling.bfill, locals()))
+
+    @verb
+    def interpolate(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        method: str = "linear",
+        max_gap: Extent | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> DataT:
+        """Interpolate the flagged cells between good values, by time where there is one.
+
+        At an end they take the nearest good value. Missing cells stay missing.
+
+        Parameters
+        ----------
+        method : {"linear", "time", "nearest", "pchip", "akima", "quadratic", "cubic"}
+            The curve between good values; by default a straight line.
+        max_gap : int, str or Timedelta, optional
+            Where more rows than this, or more time, lie between the good values, the flagged
+            cells become missing instead.
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame or Series
+            The treated data.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> s.outliers.interpolate().tolist()
+        [10, 12, 13, 14, 11, 13]
+        """
+        return cast(DataT, self._verb(filling.interpolate, locals()))
+
+    @verb
+    def fit(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> FittedRule:
+        """Learn bounds, models and fill values here, to use on other data.
+
+        Rules that describe the rows at hand refuse: windows, ``hampel``, ``stl``, ``cooks``,
+        ``studentized`` and ``dffits``.
+
+        Parameters
+        ----------
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        FittedRule
+            A rule for any verb. It remembers its columns and groups; unseen groups go unjudged.
+
+        Examples
+        --------
+        >>> s = pd.Series([10, 12, 900, 14, 11, 13])
+        >>> caps = s.outliers.fit("iqr")
+        >>> pd.Series([5000]).outliers.clip(caps).tolist()
+        [17]
+        """
+        return self._verb(fitted.fit, locals())

@@ -1,0 +1,208 @@
+"""A rule's result on a table. Treatments, reports and plots read only this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+from .errors import warn
+from .lazy import cached_property
+from .reducers import by_group
+from .table import Choice, Column, Data, Table, choose
+
+UNJUDGED_SHARE_WORTH_A_WARNING = 0.05
+
+
+class Judge(Protocol):
+    """A rule with its options, or with what it has learned."""
+
+    def detect(self, table: Table) -> "Detection": ...
+
+
+class Verdict:
+    """One column's flags, and what else the rule knows of its cells.
+
+    The arrays are on the scale of `column.values`, with an entry per row or one for all rows.
+    An absent bound is infinite; an unjudged cell has NaN.
+    """
+
+    # A lower and an upper bound per group, where they do not move from row to row.
+    group_bounds: tuple[Floats, Floats] | None = None
+    # The score on the bounds, where there is a single one.
+    cutoff: float | None = None
+    # The columns from which `expected` mostly comes.
+    predictors: tuple[Column, ...] = ()
+
+    def __init__(self, column: Column, mask: Bools) -> None:
+        self.column = column
+        self.mask = mask
+
+    @cached_property
+    def scores(self) -> Floats:
+        return np.where(self.column.missing, np.nan, self.mask)
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats] | None:
+        return None
+
+    @cached_property
+    def expected(self) -> Floats | None:
+        return None
+
+    @property
+    def good(self) -> Bools:
+        """The cells that may stand in for flagged ones."""
+        column = self.column
+        return ~self.mask & (
+            ~column.missing if column.kind == "other" else np.isfinite(column.values)
+        )
+
+
+@dataclass
+class Detection(ABC):
+    name: str
+    table: Table
+    choice: Choice
+    # What judges other data as this data was judged, or why nothing can.
+    learned: Judge | str
+    # Fill values per group, by label and statistic, where they were learned elsewhere.
+    fills: Mapping[Hashable, Mapping[str, Floats]] | None = field(default=None, kw_only=True)
+
+    @property
+    @abstractmethod
+    def rows(self) -> Bools:
+        """True where a row has any flag."""
+
+    @abstractmethod
+    def mask(self) -> Data: ...
+
+    @abstractmethod
+    def scores(self) -> Data: ...
+
+    @abstractmethod
+    def row_scores(self) -> Floats:
+        """How strange each row is, for ranking."""
+
+    @abstractmethod
+    def verdicts(self) -> list[Verdict]:
+        """The flags, column by column."""
+
+    def treated(self, verb: str) -> list[Verdict]:
+        """The columns whose flagged cells a treatment changes."""
+        return self.verdicts()
+
+    def fill(self, verdict: Verdict, statistic: str) -> Floats:
+        """For each group, the median or mean of a column's good cells."""
+        column = verdict.column
+        if self.fills is None:
+            good = by_group(np.where(verdict.good, column.values, np.nan), self.table.groups)
+            return good.median() if statistic == "median" else good.mean()
+        if column.label not in self.fills:
+            raise ValueError(
+                f"The fitted rule learned no {statistic} for {column.label!r}. Fit it with that "
+                "column, or give a constant value=."
+            )
+        return self.fills[column.label][statistic] - column.origin
+
+
+@dataclass
+class CellDetection(Detection):
+    cells: list[Verdict]
+
+    @property
+    def rows(self) -> Bools:
+        rows = np.zeros(len(self.table), dtype=bool)
+        for verdict in self.cells:
+            rows |= verdict.mask
+        return rows
+
+    def mask(self) -> Data:
+        return self._shaped([verdict.mask for verdict in self.cells], False)
+
+    def scores(self) -> Data:
+        return self._shaped([verdict.scores for verdict in self.cells], np.nan)
+
+    def row_scores(self) -> Floats:
+        scores = np.full(len(self.table), np.nan)
+        for verdict in self.cells:
+            scores = np.fmax(scores, np.where(verdict.mask, verdict.scores, np.nan))
+        return scores
+
+    def verdicts(self) -> list[Verdict]:
+        return self.cells
+
+    def _shaped(self, columns: list[Any], elsewhere: Any) -> Data:
+        table = self.table
+        if self.choice.single:
+            return table.series_like(columns[0], self.cells[0].column.label)
+        matrix = np.empty((len(table.labels), len(table)), dtype=type(elsewhere))
+        judged = dict(
+            zip((verdict.column.position for verdict in self.cells), columns, strict=True)
+        )
+        for position in range(len(matrix)):
+            matrix[position] = judged.get(position, elsewhere)
+        return table.frame_like(matrix.T, table.labels.view())
+
+
+@dataclass
+class RowDetection(Detection):
+    flags: Bools
+    strangeness: Floats
+    # With an entry per row, or one for all rows.
+    cutoffs: Floats
+    # From rows to the most suspect of `choice.columns` in each, and the value expected there.
+    blame: Callable[[Ints], tuple[Ints, Floats]] | None = None
+
+    @property
+    def rows(self) -> Bools:
+        return self.flags
+
+    def mask(self) -> Data:
+        return self._shaped(self.flags)
+
+    def scores(self) -> Data:
+        return self._shaped(self.strangeness)
+
+    def row_scores(self) -> Floats:
+        return self.strangeness
+
+    def verdicts(self) -> list[Verdict]:
+        return [self.verdict_on(column) for column in self.choice.columns]
+
+    def treated(self, verb: str) -> list[Verdict]:
+        if not self.choice.named:
+            raise ValueError(
+                f"{self.name} flags whole rows, which does not say which cell is wrong. Name the "
+                f"cells to change, as in {verb}(..., columns=[...]), or use drop() or contextual."
+            )
+        if self.table.is_series or self.table.request.columns is None:
+            return self.verdicts()
+        # Under a fitted model, the named columns need not be the ones that it reads.
+        return [self.verdict_on(column) for column in choose(self.table, "rows").columns]
+
+    def verdict_on(self, column: Column) -> Verdict:
+        """The flagged rows' cells in one column."""
+        verdict = Verdict(column, self.flags & ~column.missing)
+        verdict.scores = np.where(column.missing, np.nan, self.strangeness)
+        return verdict
+
+    def _shaped(self, values: Any) -> Data:
+        return self.table.series_like(
+            values, self.table.labels[0] if self.table.is_series else None
+        )
+
+
+def warn_if_unjudged(name: str, unjudged: float, total: float, where: str, why: str) -> bool:
+    """Warn where a notable share of the rows that hold a value went unjudged."""
+    is_notable = unjudged > UNJUDGED_SHARE_WORTH_A_WARNING * total
+    if is_notable:
+        warn(f"{name} left {unjudged:,} of {total:,} rows unjudged{where}: {why}")
+    return is_notable
+
+
+def in_column(label: Hashable) -> str:
+    """Where something happened, for a message."""
+    return "" if label is None else f" in {label!r}"

@@ -1,0 +1,170 @@
+"""Reads the table that `bounds()` writes, also after a trip through a file and an editor."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints, take_or_nan
+from ..detection import Detection
+from ..errors import listed
+from ..reports.bounds import FIELDS
+from ..rules.fences import limits
+from ..table import Column, Table
+from ..table.groups import Keys, distinct_keys
+from .fence_verdict import Reading
+from .known import KnownColumn, KnownFences
+
+# Text that pd.read_csv turns into a missing value, and that is a likely group key too.
+_READ_AS_MISSING = {"", "NA", "N/A", "n/a", "None", "null", "NULL", "nan", "NaN", "<NA>"}
+
+
+class BoundsTableJudge:
+    def __init__(self, bounds: Any) -> None:
+        if not isinstance(bounds, pd.DataFrame):
+            raise TypeError("bounds= takes a table from bounds(). Read a file with pd.read_csv.")
+        self._lines = _tidy(bounds)
+        self.key_names = [name for name in self._lines.columns if name not in FIELDS]
+
+    def detect(self, table: Table) -> Detection:
+        table = self._grouped(table)
+        keys = [pd.Index(self._lines[name], tupleize_cols=False) for name in self.key_names]
+        codes, known_keys = (
+            distinct_keys(table.groups.keys.names, keys) if keys else (None, Keys([], []))
+        )
+        _refuse_keys_read_as_missing(table.groups.keys, known_keys)
+        groups = np.zeros(len(self._lines), dtype=np.intp) if codes is None else codes
+        labels, distinct = pd.factorize(self._lines["column"], use_na_sentinel=False)
+        known = []
+        for i, label in enumerate(distinct):
+            column = _find_column(table, label, list(distinct))
+            if column is not None:
+                known.append(self._read(column, np.flatnonzero(labels == i), groups, known_keys))
+        if len({each.label for each in known}) < len(known):
+            raise ValueError("bounds= spells one column in two ways. Keep one of the spellings.")
+        if not known and len(table):
+            raise KeyError(f"The data has none of the columns in bounds=: {listed(distinct)}.")
+        return KnownFences("limits", known_keys, known).detect(table)
+
+    def _grouped(self, table: Table) -> Table:
+        """The table, grouped by the keys that the bounds have."""
+        if not self.key_names:
+            return table
+        if table.request.by is None:
+            available = [*([] if table.is_series else table.labels), *table.data.index.names]
+            by_text = {str(label): label for label in available}
+            if unknown := [name for name in self.key_names if str(name) not in by_text]:
+                raise ValueError(
+                    f"bounds= has the extra column {listed(unknown)}, which would be a group key, "
+                    "but the data has no such column. Drop it, or give the keys with by=."
+                )
+            by = [by_text[str(name)] for name in self.key_names]
+            return Table(table.data, replace(table.request, by=by))
+        names = [str(name) for name in table.groups.keys.names]
+        if sorted(names) != sorted(map(str, self.key_names)):
+            raise ValueError(
+                f"bounds= is grouped by {listed(self.key_names)}, but by= gives {listed(names)}. "
+                "Leave by= out."
+            )
+        self.key_names.sort(key=lambda name: names.index(str(name)))
+        return table
+
+    def _read(self, column: Column, lines: Ints, groups: Ints, keys: Keys) -> KnownColumn:
+        if len(np.unique(groups[lines])) < len(lines):
+            raise ValueError(
+                f"bounds= has duplicate lines for {column.label!r} within one group. Keep one "
+                "line each. Bounds that move from row to row cannot be reused."
+            )
+        lower, upper = (_limits(column, self._lines[side].iloc[lines], side) for side in FIELDS[1:])
+        if (lower > upper).any():
+            raise ValueError(f"bounds= has lower above upper for {column.label!r}. Swap them.")
+        # A line with neither bound is a group that could not be judged.
+        is_empty = np.isnan(lower) & np.isnan(upper)
+        lower[np.isnan(lower) & ~is_empty], upper[np.isnan(upper) & ~is_empty] = -np.inf, np.inf
+        line_of_group = np.full(len(keys), -1)
+        line_of_group[groups[lines]] = np.arange(len(lines))
+        fence = limits(take_or_nan(lower, line_of_group), take_or_nan(upper, line_of_group))
+        reading = Reading(column.noise, column.origin, from_text=True)
+        return KnownColumn(column.label, column.kind, fence, reading)
+
+
+def _tidy(bounds: pd.DataFrame) -> pd.DataFrame:
+    def heading(name: Any) -> Any:
+        bare = name.strip() if isinstance(name, str) else name
+        return bare.lower() if isinstance(bare, str) and bare.lower() in FIELDS else bare
+
+    lines = pd.DataFrame(bounds)
+    lines = lines.reset_index(drop=None in lines.index.names).rename(columns=heading)
+    if "column" not in lines or not ("lower" in lines or "upper" in lines):
+        raise ValueError(
+            f"bounds= needs the columns 'column', 'lower' and 'upper', but has {listed(lines)}. "
+            "If it comes from a file, check the separator and the header line."
+        )
+    if not lines.columns.is_unique:
+        raise ValueError("bounds= has duplicate column names. Keep one of each.")
+    saved_index = [name for name in lines if re.fullmatch(r"Unnamed: \d+", str(name))]
+    lines = lines.drop(columns=saved_index).dropna(how="all")
+    for side in FIELDS[1:]:
+        if side not in lines:
+            lines[side] = np.nan
+    lines["column"] = [tuple(x) if isinstance(x, np.ndarray | list) else x for x in lines["column"]]
+    return lines
+
+
+def _find_column(table: Table, label: Any, labels: list[Any]) -> Column | None:
+    if table.is_series and len(labels) == 1:
+        return table.columns[0]
+    if pd.api.types.is_scalar(label) and pd.isna(label):
+        raise ValueError("bounds= has a line with no column name. Fill it in, or remove the line.")
+    if table.has(label):
+        return table.column(label)
+    # A file keeps a label's text, not its type.
+    text = str(label).strip()
+    matches = [column for column in table.columns if str(column.label).strip() == text]
+    if len(matches) > 1:
+        raise ValueError(f"The column {text!r} in bounds= is ambiguous: the data has several.")
+    named = {str(each).strip() for each in labels}
+    unclaimed = {str(c.label).lower(): c.label for c in table.columns if str(c.label) not in named}
+    if not matches and (close := get_close_matches(text.lower(), unclaimed, n=1, cutoff=0.8)):
+        raise KeyError(
+            f"bounds= names {label!r}, which the data lacks. Did you mean "
+            f"{unclaimed[close[0]]!r}? If not, remove its lines."
+        )
+    return matches[0] if matches else None
+
+
+def _limits(column: Column, cells: pd.Series, side: str) -> Floats:
+    return np.array([column.encode(_parse(column, cell, side), side) for cell in cells], float)
+
+
+def _parse(column: Column, cell: Any, side: str) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip()
+    if text in _READ_AS_MISSING or text == "NaT":
+        return None
+    if column.kind == "datetime" and re.match(r"\d{4}-\d\d-\d\d", text):
+        return text
+    if column.kind == "timedelta" and re.search(r"[a-z:]", text):
+        return text
+    if not column.is_time and re.fullmatch(r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)", text):
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
+    example = {"datetime": "2024-01-31", "timedelta": "2 days 03:00:00"}.get(column.kind, "1234.5")
+    raise ValueError(
+        f"bounds= has {side}={cell!r} for {column.label!r}, which is ambiguous. Write it like "
+        f"{example}."
+    )
+
+
+def _refuse_keys_read_as_missing(ours: Keys, known: Keys) -> None:
+    for name, mine, theirs in zip(known.names, ours.values, known.values, strict=False):
+        lost: set[Hashable] = (_READ_AS_MISSING & set(mine)) - set(theirs)
+        if lost and theirs.hasnans:
+            raise ValueError(
+                f"The group key {name!r} has the value {min(map(str, lost))!r}, which bounds= "
+                "holds as missing. Read the file with keep_default_na=False, na_values=['']."
+            )

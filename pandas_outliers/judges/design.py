@@ -1,0 +1,183 @@
+"""Which columns enter a regression, and how they become numbers."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats
+from ..rules.least_squares import Observations
+from ..rules.transforms import TRANSFORMS
+from ..table import Choice, Column, Table, choose
+from ..table.choice import Profile
+from ..table.levels import level_codes, levels_of
+from .formula import Formula
+
+_MOST_DUMMIES = 2000
+
+
+@dataclass(frozen=True)
+class Design:
+    # Empty for leverage alone, and for a Series, which is its own response.
+    response: list[Hashable] = field(default_factory=list)
+    numbers: list[Hashable] = field(default_factory=list)
+    factors: list[Hashable] = field(default_factory=list)
+    formula: Formula | None = None
+    is_trend: bool = False
+    # Learned from the data: the levels of each factor, and the formula's terms with their state.
+    levels: Mapping[Hashable, pd.Index] = field(default_factory=dict)
+    terms: Any = None
+
+    @property
+    def labels(self) -> list[Hashable]:
+        variables = self.formula.variables if self.formula else []
+        return list(dict.fromkeys([*self.response, *variables, *self.numbers, *self.factors]))
+
+    @property
+    def categorical(self) -> list[Hashable]:
+        return [*self.factors, *(self.formula.encoded_factors if self.formula else [])]
+
+    @property
+    def response_in_own_units(self) -> Callable[[Floats], Floats] | None:
+        """Undoes what the formula does to the response, where that is known."""
+        applied = self.formula.response_function if self.formula else ""
+        if applied in TRANSFORMS:
+            return TRANSFORMS[applied].inverse
+        return np.asarray if applied == "" else None
+
+    def columns(self, table: Table) -> list[Column]:
+        if self.is_trend != table.is_series:
+            fitted_on = "a Series" if self.is_trend else "a frame"
+            raise TypeError(f"This regression was fitted on {fitted_on}; apply it to one.")
+        return table.columns if self.is_trend else table.find(self.labels, "The regression")
+
+    def levels_in(self, table: Table) -> dict[Hashable, pd.Index]:
+        return {label: levels_of(table.column(label)) for label in self.categorical}
+
+    def learn(self, table: Table, levels: Mapping[Hashable, pd.Index]) -> "Design":
+        factors = sorted(self.factors, key=lambda label: -len(levels[label]))
+        design = replace(self, factors=factors, levels=levels)
+        dummies = {label: len(levels[label]) for label in design.categorical[len(factors[:1]) :]}
+        if sum(dummies.values()) > _MOST_DUMMIES:
+            raise ValueError(
+                f"The predictors need {sum(dummies.values()):,} dummies, most of them for "
+                f"{max(dummies, key=dummies.__getitem__)!r}; the limit is {_MOST_DUMMIES:,} beside "
+                "the largest factor. Leave one out, merge rare levels, or use it as by=."
+            )
+        complete = design._complete(table)
+        if self.formula is None or not complete.any():
+            return design
+        return replace(design, terms=self.formula.evaluate(self.formula.terms, table, complete)[0])
+
+    def observe(self, table: Table) -> tuple[Observations, Bools, Bools]:
+        """All rows as numbers; which of them are complete and finite; which hold infinity."""
+        if self.formula is not None:
+            response, numbers = self._evaluate(table, self.formula)
+        elif self.is_trend:
+            response, numbers = _numbers(self.columns(table)[0]), [trend_axis(table)]
+        else:
+            numbers = [_numbers(table.column(label)) for label in self.numbers]
+            responses = [_numbers(table.column(label)) for label in self.response]
+            response = responses[0] if responses else np.zeros(len(table))
+        factors = [
+            (level_codes(table.column(label), self.levels[label]), len(self.levels[label]))
+            for label in self.factors
+        ]
+        usable, infinite = np.ones(len(table), dtype=bool), np.zeros(len(table), dtype=bool)
+        for values in (response, *numbers):
+            finite = np.isfinite(values)
+            if not finite.all():
+                usable &= finite
+                infinite |= np.isinf(values)
+        for codes, _ in factors:
+            usable &= codes >= 0
+        largest = factors[0][0] if factors else np.zeros(len(table), dtype=np.intp)
+        return Observations(numbers, factors[1:], largest, response), usable, infinite
+
+    def _complete(self, table: Table) -> Bools:
+        complete = np.ones(len(table), dtype=bool)
+        for column in self.columns(table) if self.formula else []:
+            if column.label in self.levels:
+                complete &= level_codes(column, self.levels[column.label]) >= 0
+            else:
+                complete &= (
+                    ~column.missing if column.kind == "other" else np.isfinite(column.values)
+                )
+        return complete
+
+    def _evaluate(self, table: Table, formula: Formula) -> tuple[Floats, list[Floats]]:
+        complete = self._complete(table)
+        response = np.full(len(table), np.nan)
+        for column in self.columns(table):
+            if column.kind != "other":
+                response[np.isinf(column.values)] = np.inf
+        if self.terms is None or not complete.any():
+            return response, []
+        _, response[complete], predictors = formula.evaluate(self.terms, table, complete)
+        numbers = np.zeros((predictors.shape[1], len(table)))
+        numbers[:, complete] = predictors.T
+        return response, list(numbers)
+
+
+def plan(
+    table: Table,
+    y: Any,
+    formula: str | None,
+    needs_response: bool,
+    profiles: Mapping[int, Profile] | None = None,
+) -> tuple[Design, Choice]:
+    """The design that a call asks for, before anything is learned from the values."""
+    request = table.request
+    if table.is_series:
+        if y is not None or formula is not None:
+            raise TypeError("A Series is regressed on its index: leave out y= and formula=.")
+        return Design(is_trend=True), choose(table, "rows")
+    if formula is not None:
+        if y is not None or request.columns is not None or request.exclude is not None:
+            raise TypeError("formula= names all its columns: leave out y=, columns= and exclude=.")
+        parsed = Formula.parse(formula, table)
+        design = Design(list(parsed.response), factors=list(parsed.plain_factors), formula=parsed)
+        return design, described(table, design, {})
+    if y is None and needs_response:
+        raise TypeError("Name the response with y=, or give a formula= such as 'price ~ area'.")
+    if isinstance(y, str) and "~" in y and not table.has(y):
+        raise TypeError(f"y= takes a column. For a formula, write formula={y!r}.")
+    responses = [] if y is None else [table.column(y, "y")]
+    for response in responses:
+        response.require_numbers()
+    choice = choose(table, "rows", {c.position: "response" for c in responses}, profiles)
+    predictors = [column for column in choice.columns if column not in responses]
+    if choice.columns and not predictors:
+        raise ValueError(f"{y!r} cannot predict itself. Name other columns in columns=.")
+    design = Design(
+        [column.label for column in responses],
+        [column.label for column in predictors if column.kind != "other"],
+        [column.label for column in predictors if column.kind == "other"],
+    )
+    return design, replace(
+        described(table, design, choice.notes), named=choice.named or y is not None
+    )
+
+
+def described(table: Table, design: Design, notes: Mapping[int, str]) -> Choice:
+    """The design's columns as a choice, the response first."""
+    columns = design.columns(table)
+    used = {column.position for column in columns}
+    unused = (column.position for column in table.columns if column.position not in used)
+    return Choice(columns, {i: notes.get(i, "not in the regression") for i in unused})
+
+
+def trend_axis(table: Table) -> Floats:
+    """What a Series is regressed on: its times, else its numeric index, else its positions."""
+    index = table.data.index
+    if table.timeline.source is not None:
+        return _numbers(table.timeline.source)
+    if index.dtype.kind in "iuf":
+        return _numbers(Column(pd.Series(index), index.name, -1))
+    return np.arange(len(table), dtype=float)
+
+
+def _numbers(column: Column) -> Floats:
+    return column.counted_from(0).values

@@ -1,0 +1,93 @@
+"""Bounds that are known before the data is seen: learned by `fit`, or read from a table."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..detection import CellDetection, Detection, Verdict, in_column, warn_if_unjudged
+from ..errors import listed, suggestion
+from ..parallel import for_columns
+from ..rules.results import Fence
+from ..table import Choice, Column, Table, choose
+from ..table.groups import Keys
+from .fence_verdict import FenceVerdict, Reading
+
+
+@dataclass(frozen=True)
+class KnownColumn:
+    label: Hashable
+    kind: str
+    # With an entry per known group.
+    fence: Fence
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class KnownFences:
+    name: str
+    keys: Keys
+    columns: Sequence[KnownColumn]
+
+    def detect(self, table: Table) -> Detection:
+        by_label = {known.label: known for known in self.columns}
+        choice = choose_known(table, list(by_label))
+        places = table.groups.keys.positions_in(self.keys)
+
+        def judge(column: Column) -> Verdict:
+            known = by_label.get(column.label, self.columns[0])
+            require_same_kind(column, known.kind)
+            reading = known.reading.for_column(column)
+            reading.values(column)
+            return FenceVerdict(column, known.fence.take(places), reading, table.groups)
+
+        verdicts = for_columns(judge, choice.columns, len(table))
+        any(self._warn_of_unknown_groups(verdict, table) for verdict in verdicts)
+        return CellDetection(self.name, table, choice, self, verdicts)
+
+    def _warn_of_unknown_groups(self, verdict: Verdict, table: Table) -> bool:
+        assert verdict.group_bounds is not None
+        unknown = np.isnan(verdict.group_bounds).any(axis=0)
+        if not unknown.any():
+            return False
+        present = ~verdict.column.missing
+        unjudged = int((present & table.groups.per_row(unknown)).sum())
+        why = "it has no bounds for them, as for a group that was unseen or too small."
+        where = in_column(verdict.column.label)
+        return warn_if_unjudged(self.name, unjudged, int(present.sum()), where, why)
+
+
+def choose_known(table: Table, labels: Sequence[Hashable]) -> Choice:
+    """The columns with these labels that the table has, narrowed by the call's keywords."""
+    request = table.request
+    if table.is_series or request.columns is not None:
+        choice = choose(table, "cells")
+        for column in choice.columns:
+            if column.label not in labels and not (table.is_series and len(labels) == 1):
+                raise KeyError(
+                    f"The rule has no bounds for {column.label!r}. "
+                    + suggestion(column.label, labels)
+                )
+        return choice
+    excluded = [] if request.exclude is None else table.find(request.exclude, "exclude")
+    notes = {column.position: "excluded" for column in excluded}
+    present = (table.column(label) for label in labels if table.has(label))
+    columns = [column for column in present if column.position not in notes]
+    if labels and not columns:
+        raise KeyError(
+            f"The data has none of the rule's columns: {listed(labels)}. Rename its columns, or "
+            "make a rule for this data."
+        )
+    others = {column.position for column in table.columns} - {c.position for c in columns}
+    return Choice(columns, dict.fromkeys(others, "not in the rule") | notes, named=False)
+
+
+def require_same_kind(column: Column, kind: str) -> None:
+    """Refuse to judge timedeltas by a rule for numbers, and the like."""
+    column.require_numbers()
+    is_same = column.kind == kind or not (column.is_time or kind in ("timedelta", "datetime"))
+    if not is_same and not column.missing.all():
+        raise TypeError(
+            f"The rule was fitted on {kind}s, but {column.name!r} now holds {column.kind}s. "
+            "Convert the column, or fit again."
+        )

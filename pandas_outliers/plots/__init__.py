@@ -1,0 +1,71 @@
+"""Plots of a detection. Matplotlib loads when the first one is drawn."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..detection import Detection, RowDetection
+from ..errors import check_choice
+from ..judges.regression import RegressionDetection
+from .along import index
+from .canvas import Canvas, Overlay
+from .diagnostics import influence, score
+from .distribution import box, hist
+from .scalers import scalers
+from .scatter import scatter
+
+__all__ = ["KINDS", "Overlay", "plot"]
+
+KINDS: dict[str, Callable[[Detection, Canvas], None]] = {
+    draw.__name__: draw for draw in (index, box, hist, scatter, score, influence, scalers)
+}
+
+
+def plot(
+    detection: Detection,
+    *,
+    kind: str,
+    ax: Any,
+    figsize: tuple[float, float] | None,
+    title: str | None,
+    plot_kws: Mapping[str, Any] | None,
+    treatment: Overlay | None,
+) -> Any:
+    check_choice("kind", kind, ["auto", *KINDS])
+    if kind == "auto":
+        kind = "index" if treatment else _suited_to(detection)
+    if treatment and kind != "index":
+        raise ValueError(f"treatment= is drawn by kind='index', not by kind={kind!r}.")
+    if ax is not None and figsize is not None:
+        raise ValueError("figsize= sizes a new figure. With ax=, leave it out.")
+    canvas = Canvas(ax, figsize, dict(plot_kws or {}), treatment)
+    KINDS[kind](detection, canvas)
+    return canvas.finish(_headline(detection) if title is None else title, title is None)
+
+
+def _suited_to(detection: Detection) -> str:
+    table, columns = detection.table, detection.choice.columns
+    if isinstance(detection, RegressionDetection):
+        if not detection.has_response:
+            return "score"
+        return "scatter" if len(detection.observations.numbers) == 1 else "influence"
+    if isinstance(detection, RowDetection):
+        return "scatter" if sum(column.kind != "other" for column in columns) > 1 else "index"
+    verdicts = detection.verdicts()
+    if detection.name == "contextual":
+        return "scatter"
+    if any(verdict.group_bounds is None for verdict in verdicts):
+        return "index"
+    if len(verdicts) == 1 and table.timeline.source is not None:
+        return "index"
+    return "hist" if len(verdicts) == 1 and table.groups.codes is None else "box"
+
+
+def _headline(detection: Detection) -> str:
+    if isinstance(detection, RowDetection):
+        return (
+            f"{detection.name}: {detection.rows.sum():,} of {len(detection.table):,} rows flagged"
+        )
+    verdicts = detection.verdicts()
+    flagged = sum(int(verdict.mask.sum()) for verdict in verdicts)
+    present = sum(int((~verdict.column.missing).sum()) for verdict in verdicts)
+    return f"{detection.name}: {flagged:,} of {present:,} values flagged"

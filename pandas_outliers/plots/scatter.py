@@ -1,0 +1,156 @@
+"""The "scatter" kind: two columns, a regression, or a projection of many columns."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bools, Floats, subsample
+from ..detection import Detection, Verdict
+from ..judges.design import trend_axis
+from ..judges.models import as_matrix
+from ..judges.regression import RegressionDetection
+from ..judges.rows import KnownRows
+from ..rules.covariance import Distance
+from ..rules.standardize import standard_scale
+from . import marks
+from .along import row_axis
+from .axis import Axis
+from .canvas import Canvas, drawable
+
+_MOST_PANELS = 6
+_ROWS_FOR_PROJECTION = 20_000
+
+
+def scatter(detection: Detection, canvas: Canvas) -> None:
+    verdicts = drawable(detection)
+    if isinstance(detection, RegressionDetection) and detection.has_response:
+        _regression(detection, canvas)
+    elif detection.name == "contextual":
+        _against_expected(detection, verdicts, canvas)
+    elif len(verdicts) < 2:
+        raise ValueError(
+            "kind='scatter' needs two numeric columns. For one, use 'index' or 'hist'."
+        )
+    elif len(verdicts) == 2:
+        _two_columns(detection, verdicts, canvas)
+    else:
+        (ax,) = canvas.panels(1)
+        first, second = _principal_components(detection, verdicts)
+        axes = Axis("first principal component"), Axis("second principal component")
+        points(ax, detection, axes, first, second, canvas)
+
+
+def points(
+    ax: Any,
+    detection: Detection,
+    axes: tuple[Axis, Axis],
+    x: Floats,
+    y: Floats,
+    canvas: Canvas,
+    verdict: Verdict | None = None,
+) -> None:
+    """A point per row, flagged as the row is, or as its cell in `verdict`."""
+    flagged: Bools = verdict.mask if verdict else detection.rows
+    scores = verdict.scores if verdict else detection.row_scores()
+    axes[0].dress(ax, "x", x, flagged)
+    axes[1].dress(ax, "y", y, flagged)
+    marks.plain_points(ax, x, y, flagged, canvas.style)
+    rows = np.flatnonzero(flagged)
+    marks.flagged_points(ax, detection.table, rows, x[rows], y[rows], scores[rows])
+
+
+def _two_columns(detection: Detection, verdicts: list[Verdict], canvas: Canvas) -> None:
+    (ax,) = canvas.panels(1)
+    axes = [Axis.of(verdict.column) for verdict in verdicts]
+    for verdict, axis, line in zip(verdicts, axes, (ax.axvline, ax.axhline), strict=True):
+        for bound in verdict.group_bounds or ():
+            if len(bound) == 1 and np.isfinite(bound[0]):
+                line(axis(bound)[0], label="bounds", **marks.BOUND_LINE)
+    _ellipses(ax, detection, axes)
+    x, y = (axis(verdict.column.values) for verdict, axis in zip(verdicts, axes, strict=True))
+    points(ax, detection, (axes[0], axes[1]), x, y, canvas)
+    marks.legend(ax)
+
+
+def _ellipses(ax: Any, detection: Detection, axes: list[Axis]) -> None:
+    from matplotlib.patches import Polygon
+
+    known = detection.learned
+    if not isinstance(known, KnownRows) or len(known.models) > _MOST_PANELS:
+        return
+    angles = np.linspace(0, 2 * np.pi, 200)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    origins = [column.origin for column in detection.choice.columns]
+    for model in known.models:
+        if model and isinstance(model.scorer, Distance) and model.scorer.mapping.shape == (2, 2):
+            outline = model.scorer.centre + model.cutoff * circle @ np.linalg.inv(
+                model.scorer.mapping
+            )
+            centre, scale = model.prepare.centre_and_scale or (0.0, 1.0)
+            x, y = (outline * scale + centre - origins).T
+            corners = np.column_stack([axes[0](x), axes[1](y)])
+            ax.add_patch(Polygon(corners, fill=False, label="cutoff", zorder=2, **marks.BOUND_LINE))
+
+
+def _regression(detection: RegressionDetection, canvas: Canvas) -> None:
+    table, design, observations = detection.table, detection.design, detection.observations
+    response, *predictors = detection.choice.columns
+    predictors = [column for column in predictors if column.kind != "other"]
+    if design.is_trend:
+        x_axis, x = row_axis(table)
+        if table.timeline.source is None:
+            x = trend_axis(table)
+    elif predictors:
+        x_axis = Axis.of(predictors[0])
+        x = x_axis(predictors[0].values)
+    else:
+        x_axis, x = Axis("fitted value"), detection.diagnostic("fitted")
+    y_axis = Axis.of(response.counted_from(0))
+    if design.formula is not None and design.formula.response_function != "":
+        y_axis = Axis(marks.short(design.formula.terms.lhs))
+
+    (ax,) = canvas.panels(1)
+    is_simple = len(predictors) <= 1 and not design.factors
+    for rows, part in detection.parts[: 2 * _MOST_PANELS]:
+        order = np.argsort(x[rows])[np.linspace(0, len(part.fitted) - 1, 300).astype(int)]
+        along, fitted = x[rows][order], part.fitted[order]
+        if not is_simple and np.ptp(along) > 0:
+            # With several predictors, the line is the trend of the fitted values along this one.
+            fitted = np.polynomial.Polynomial.fit(x[rows], part.fitted, 1)(along)
+        ax.plot(along, y_axis(fitted), color=marks.BOUND, linewidth=1.3, label="fit")
+    points(ax, detection, (x_axis, y_axis), x, y_axis(observations.response), canvas)
+    marks.legend(ax)
+
+
+def _against_expected(detection: Detection, verdicts: list[Verdict], canvas: Canvas) -> None:
+    flags = [verdict.mask.sum() for verdict in verdicts]
+    verdicts = canvas.most_flagged(verdicts, flags, canvas.room(_MOST_PANELS), "columns")
+    across, size = (
+        (1, (7.5, 4.5)) if len(verdicts) == 1 else (2 if len(verdicts) == 4 else 3, (4, 3.3))
+    )
+    for ax, verdict in zip(canvas.panels(len(verdicts), across, size), verdicts, strict=True):
+        assert verdict.expected is not None
+        assert verdict.bounds is not None
+        axis = Axis.of(verdict.column)
+        expected, values = axis(verdict.expected), axis(verdict.column.values)
+        hits = np.flatnonzero(verdict.mask)[:500]
+        lower, upper = (axis(bound[hits]) for bound in verdict.bounds)
+        ax.vlines(expected[hits], lower, upper, color=marks.BOUND, alpha=0.4, label="bounds")
+        x_axis = replace(axis, label=f"expected {axis.label}")
+        points(ax, detection, (x_axis, axis), expected, values, canvas, verdict)
+    marks.legend(canvas.axes[min(across, len(canvas.axes)) - 1])
+
+
+def _principal_components(detection: Detection, verdicts: list[Verdict]) -> Floats:
+    """Of the standardized unflagged rows. A gap counts as the mean; infinity lies far out."""
+    matrix = as_matrix([verdict.column for verdict in verdicts], len(detection.table))
+    ordinary = np.flatnonzero(~detection.rows)
+    sample = matrix[ordinary[subsample(len(ordinary), _ROWS_FOR_PROJECTION)]]
+    centre, scale = standard_scale(sample)
+    standard = np.nan_to_num((sample - centre) / scale, posinf=0, neginf=0)
+    directions = np.linalg.eigh(standard.T @ standard)[1][:, [-1, -2]]
+    matrix -= centre
+    matrix /= scale
+    projected: Floats = (np.nan_to_num(matrix, copy=False, posinf=1e3, neginf=-1e3) @ directions).T
+    return projected

@@ -1,0 +1,1 @@
+"""Verbs that describe a detection as a table."""

@@ -1,0 +1,67 @@
+"""The long table of bounds: the durable form of a column rule."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..detection import CellDetection, Detection
+from ..table import Column
+from ..table.column import join_cells
+
+FIELDS = ("column", "lower", "upper")
+
+
+class MixedBounds(pd.DataFrame):
+    """A bounds table whose cells are of several types, such as numbers and dates."""
+
+    @property
+    def _constructor(self) -> Any:
+        return MixedBounds
+
+    def to_parquet(self, *args: Any, **keywords: Any) -> Any:
+        """A Parquet column has one type, so mixed cells are saved as text, as in a CSV file."""
+        plain = pd.DataFrame(self).copy()
+        for name in (name for name in FIELDS if name in plain and plain[name].dtype == object):
+            plain[name] = [None if pd.isna(cell) is True else str(cell) for cell in plain[name]]
+        return plain.to_parquet(*args, **keywords)
+
+
+def bounds(detection: Detection) -> pd.DataFrame:
+    verdicts = detection.verdicts()
+    bounded = [verdict for verdict in verdicts if verdict.bounds is not None]
+    if not bounded and (verdicts or not isinstance(detection, CellDetection)):
+        raise ValueError(
+            f"{detection.name} has no bounds. Use score() for its scores, or a column rule such "
+            "as 'iqr'."
+        )
+    table, groups = detection.table, detection.table.groups
+    if clashes := [name for name in groups.keys.names if name in FIELDS]:
+        raise ValueError(f"The group key {clashes[0]!r} has a name that bounds() uses. Rename it.")
+    is_fixed = all(verdict.group_bounds is not None for verdict in bounded)
+    codes = np.arange(len(groups)) if is_fixed else groups.row_codes
+    pairs: list[Any] = [v.group_bounds if is_fixed else v.bounds for v in bounded]
+    cells = [decoded(v.column, pair) for v, pair in zip(bounded, pairs, strict=True)]
+
+    # The lines run through the columns within each group, or within each row.
+    line, which = np.divmod(np.arange(len(codes) * len(bounded)), max(len(bounded), 1))
+    labels = pd.Series([verdict.column.label for verdict in bounded])
+    keys = zip(groups.keys.names, groups.keys.values, strict=True)
+    fields = {name: pd.Series(values[codes[line]]) for name, values in keys}
+    fields["column"] = labels.take(which).reset_index(drop=True)
+    for i, side in enumerate(FIELDS[1:]):
+        joined = join_cells([pair[i] for pair in cells])
+        fields[side] = joined.take(which * len(codes) + line).reset_index(drop=True)
+    has_odd_labels = labels.dtype == object and not labels.map(type).eq(str).all()
+    is_mixed = fields["lower"].dtype == object or (has_odd_labels and not table.is_series)
+    result = (MixedBounds if is_mixed else pd.DataFrame)(fields)
+    if not is_fixed:
+        result.index = table.data.index[line]
+    return result
+
+
+def decoded(column: Column, pair: tuple[Floats, Floats]) -> tuple[Any, Any]:
+    """Bounds in the column's own type, missing where there is none."""
+    lower, upper = (np.where(np.isinf(bound), np.nan, bound) for bound in pair)
+    return column.decode(lower, "up"), column.decode(upper, "down")

@@ -1,0 +1,62 @@
+"""The flagged rows as a styled table."""
+
+import html
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools
+from ..detection import Detection, RowDetection
+from .explain import blamed_cells
+
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
+
+_MARK = "background-color: #ffd9c2; color: #7a2800; font-weight: bold"
+
+
+def highlight(detection: Detection, *, max_rows: int) -> "Styler":
+    if find_spec("jinja2") is None:
+        raise ImportError("highlight needs jinja2. Install it with: pip install jinja2")
+    table = detection.table
+    flagged = np.flatnonzero(detection.rows)
+    rows = np.sort(flagged[np.argsort(-detection.row_scores()[flagged], kind="stable")[:max_rows]])
+    shown = pd.DataFrame(table.data.take(rows))
+    marks = _marks(detection, rows)
+
+    # A Styler addresses cells by label, so repeated labels get a hidden level of positions.
+    repeats = [not axis.is_unique for axis in shown.axes]
+    for axis, labels in enumerate(shown.axes):
+        levels = [labels.get_level_values(i) for i in range(labels.nlevels)]
+        if repeats[axis]:
+            labels = pd.MultiIndex.from_arrays([*levels, pd.RangeIndex(len(labels))])
+        names = [name if name is None else _escaped(name) for name in labels.names]
+        shown = shown.set_axis(labels.set_names(names), axis=axis)  # type: ignore[call-overload]
+    styler: Any = shown.style.apply(lambda _: np.where(marks, _MARK, ""), axis=None)
+    styler.format(_escaped).format_index(_escaped, axis=0).format_index(_escaped, axis=1)
+    for axis in np.flatnonzero(repeats).tolist():
+        styler.hide(axis=axis, level=shown.axes[axis].nlevels - 1)
+
+    caption = f"{detection.name}: {len(flagged):,} of {len(table):,} rows flagged"
+    if len(rows) < len(flagged):
+        caption += f"; the strangest {len(rows):,} are shown"
+    # Keeps notebooks from typesetting text between dollar signs.
+    styler.set_table_attributes('class="tex2jax_ignore mathjax_ignore"')
+    return styler.set_caption(html.escape(caption))  # type: ignore[no-any-return]
+
+
+def _marks(detection: Detection, rows: Any) -> Bools:
+    marks = np.zeros((len(rows), len(detection.table.labels)), dtype=bool)
+    if isinstance(detection, RowDetection) and detection.blame is not None:
+        for column, blamed, _ in blamed_cells(detection):
+            marks[:, column.position] = np.isin(rows, blamed)
+    else:
+        for verdict in detection.verdicts():
+            marks[:, verdict.column.position] = verdict.mask[rows]
+    return marks
+
+
+def _escaped(cell: Any) -> str:
+    return html.escape(f"{cell:.10g}" if isinstance(cell, float) else str(cell))

@@ -1,0 +1,72 @@
+"""A line per column: what was judged, what was flagged, and what that does to the mean."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..detection import Detection, RowDetection, Verdict
+from ..table.column import join_cells
+from .bounds import decoded
+
+_CHECKED, _MISSING, _FLAGGED, _SUM, _COUNT, _GOOD_SUM, _GOOD_COUNT = range(7)
+
+
+def summary(detection: Detection) -> pd.DataFrame:
+    return summarize(detection, tally(detection))
+
+
+def tally(detection: Detection) -> Floats:
+    """Counts and sums per column, which add up across parts of a table."""
+    totals = np.zeros((len(detection.table.columns), 7))
+    verdicts = {verdict.column.position: verdict for verdict in detection.verdicts()}
+    for column, line in zip(detection.table.columns, totals, strict=True):
+        verdict = verdicts.get(column.position)
+        if verdict is None:
+            line[_MISSING] = column.series.isna().sum()
+            continue
+        line[:_SUM] = (~np.isnan(verdict.scores)).sum(), column.missing.sum(), verdict.mask.sum()
+        if column.kind != "other":
+            values = verdict.column.values
+            finite, good = values[np.isfinite(values)], values[verdict.good]
+            line[_SUM:] = finite.sum(), len(finite), good.sum(), len(good)
+    return totals
+
+
+def summarize(detection: Detection, totals: Floats) -> pd.DataFrame:
+    verdicts = {verdict.column.position: verdict for verdict in detection.verdicts()}
+    means = totals[:, [_SUM, _GOOD_SUM]] / totals[:, [_COUNT, _GOOD_COUNT]]
+    figures = [_figures(verdicts.get(i), means[i]) for i in range(len(totals))]
+    counts = totals[:, :_SUM].astype(np.int64)
+    fields: dict[str, Any] = {
+        "checked": counts[:, _CHECKED],
+        "missing": counts[:, _MISSING],
+        "flagged": counts[:, _FLAGGED],
+        "share": counts[:, _FLAGGED] / counts[:, _CHECKED],
+    }
+    for i, name in enumerate(("lower", "upper", "mean", "mean_without")):
+        fields[name] = join_cells([line[i] for line in figures])
+    fields["note"] = [_note(detection, i, verdicts.get(i), counts[i]) for i in range(len(totals))]
+    return pd.DataFrame(fields).set_axis(detection.table.labels.view())
+
+
+def _figures(verdict: Verdict | None, means: Floats) -> list[Any]:
+    nothing = np.array([np.nan])
+    if verdict is None or verdict.column.kind == "other":
+        return [nothing] * 4
+    column, pair = verdict.column, verdict.group_bounds
+    pair = pair if pair is not None and len(pair[0]) == 1 else (nothing, nothing)
+    return [*decoded(column, pair), column.decode(means[:1]), column.decode(means[1:])]
+
+
+def _note(detection: Detection, position: int, verdict: Verdict | None, counts: Any) -> str:
+    if verdict is None:
+        return detection.choice.notes.get(position, "not judged")
+    if not counts[_CHECKED]:
+        return "too few values to judge"
+    if isinstance(detection, RowDetection):
+        return "rows are flagged as a whole"
+    if verdict.group_bounds is not None:
+        return "bounds vary by group" if len(verdict.group_bounds[0]) > 1 else ""
+    return "" if verdict.bounds is None else "bounds vary by row"

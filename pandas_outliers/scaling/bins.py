@@ -1,0 +1,66 @@
+"""`discretize`: ordered bins whose outer two are open-ended."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, subsample
+from ..errors import check_choice
+from ..table import Data, Table
+from .reference import column_pairs, reference_table
+
+_KMEANS_ROWS = 200_000
+
+
+def discretize(table: Table, *, bins: int, strategy: str, reference: Any) -> Data:
+    check_choice("strategy", strategy, _STRATEGIES)
+    changed = {}
+    for column, other in column_pairs(table, reference_table(table, reference)):
+        edges = _inner_edges(np.sort(other.values[np.isfinite(other.values)]), bins, strategy)
+        codes = np.where(column.missing, -1, np.searchsorted(edges, column.values))
+        intervals = pd.IntervalIndex.from_breaks([-np.inf, *edges, np.inf])
+        changed[column.position] = pd.Categorical.from_codes(codes, intervals, ordered=True)  # type: ignore[arg-type]
+    return table.with_columns(changed)  # type: ignore[no-any-return]
+
+
+def _inner_edges(ordered: Floats, bins: int, strategy: str) -> Floats:
+    if bins == 1 or not len(ordered) or ordered[0] == ordered[-1]:
+        return np.zeros(0)
+    edges = _STRATEGIES[strategy](ordered, bins)
+    # Short edges read better, and put a value that is on an edge but for rounding on it.
+    short = np.array([float(f"{edge:.14g}") for edge in edges])
+    drops_values = np.searchsorted(ordered, short, "right") < np.searchsorted(
+        ordered, edges, "right"
+    )
+    edges = np.unique(np.where(drops_values, edges, short))
+    # An edge on the largest value would part nothing; the values tied there get their own bin.
+    return np.unique(np.where(edges < ordered[-1], edges, ordered[ordered < ordered[-1]][-1]))
+
+
+def _quantile(ordered: Floats, bins: int) -> Floats:
+    return np.quantile(ordered, np.arange(1, bins) / bins)
+
+
+def _uniform(ordered: Floats, bins: int) -> Floats:
+    return np.linspace(ordered[0], ordered[-1], bins + 1)[1:-1]
+
+
+def _kmeans(ordered: Floats, bins: int) -> Floats:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    sample = ordered[subsample(len(ordered), _KMEANS_ROWS)]
+    centres = np.unique(sample)
+    if len(centres) > bins:
+        starts = np.linspace(sample[0], sample[-1], 2 * bins + 1)[1::2, None]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            centres = np.unique(
+                KMeans(bins, init=starts, n_init=1).fit(sample[:, None]).cluster_centers_
+            )
+    return (centres[:-1] + centres[1:]) / 2
+
+
+_STRATEGIES = {"quantile": _quantile, "uniform": _uniform, "kmeans": _kmeans}

@@ -1,0 +1,34 @@
+"""The table from which a scaler or the bins learn."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..table import Column, Request, Table, choose
+
+
+def reference_table(table: Table, reference: Any) -> Table:
+    if reference is None:
+        return table
+    if not isinstance(reference, pd.DataFrame | pd.Series):
+        raise TypeError(
+            "reference= takes the frame or Series to learn from, such as the training set."
+        )
+    return Table(reference, Request(by=table.request.by))
+
+
+def column_pairs(table: Table, reference: Table) -> list[tuple[Column, Column]]:
+    """Each chosen column with its counterpart in the reference."""
+    pairs = []
+    for column in choose(table, "values").columns:
+        are_series = table.is_series and reference.is_series
+        other = reference.columns[0] if are_series else reference.column(column.label, "reference")
+        for each in (column, other):
+            each.require_numbers()
+            if each.is_time:
+                raise TypeError(
+                    f"{each.name!r} holds {each.kind}s. Convert them to numbers first, as with "
+                    ".dt.total_seconds()."
+                )
+        pairs.append((column.counted_from(0), other.counted_from(0)))
+    return pairs

@@ -1,0 +1,96 @@
+"""`scale`: columns, groups, gaps and domains around the scalers' maths."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import check_choice
+from ..parallel import progress
+from ..rules.transforms import TRANSFORMS
+from ..table import Column, Data, Table, writing
+from .reference import column_pairs, reference_table
+from .scalers import LEARNERS, Linear
+
+METHODS = (*LEARNERS, "unit-norm", *TRANSFORMS)
+_DOMAINS = TRANSFORMS | {"box-cox": replace(TRANSFORMS["log"], name="box-cox")}
+
+
+def scale(table: Table, *, method: str, reference: Any, inverse: bool, feature_range: Any) -> Data:
+    check_choice("method", method, METHODS)
+    if feature_range is not None and method != "minmax":
+        raise TypeError("feature_range= belongs to scale('minmax', feature_range=...).")
+    if inverse and method == "unit-norm":
+        raise ValueError("'unit-norm' has no inverse: it forgets each row's length.")
+    if inverse and reference is None and method in LEARNERS:
+        raise ValueError("inverse=True needs reference=, the unscaled data that set the scale.")
+    target = _target_range((0, 1) if feature_range is None else feature_range)
+    source = reference_table(table, reference)
+    pairs = column_pairs(table, source)
+
+    def scaled(column: Column, other: Column) -> Floats:
+        if method in TRANSFORMS and not inverse:
+            return TRANSFORMS[method].apply(column.values, column.name)
+        if method in TRANSFORMS:
+            values = column.values
+            return np.where(
+                (values < 0) & (method == "sqrt"), np.nan, TRANSFORMS[method].inverse(values)
+            )
+        if method in _DOMAINS:
+            for each in [other] if inverse else [column, other]:
+                _DOMAINS[method].apply(each.values, each.name)
+        if inverse:
+            return _by_group(method, target.forward(column.values), other, table, source, True)
+        return target.inverse(_by_group(method, column.values, other, table, source, False))
+
+    columns = [column for column, _ in pairs]
+    if method == "unit-norm":
+        results = _unit_norm(columns, len(table))
+    else:
+        results = [scaled(*pair) for pair in progress(pairs, len(pairs))]
+    for column, values in zip(columns, results, strict=True):
+        if (lost := np.isfinite(column.values) & ~np.isfinite(values)).any():
+            raise ValueError(
+                f"{column.name!r} has {lost.sum()} values, such as {column.values[lost][0]:g}, that "
+                f"{'the inverse of ' if inverse else ''}{method!r} cannot map. Clip them first."
+            )
+    changed = {c.position: writing.as_floats(c, v) for c, v in zip(columns, results, strict=True)}
+    return table.with_columns(changed)  # type: ignore[no-any-return]
+
+
+def _by_group(
+    method: str, values: Floats, other: Column, table: Table, source: Table, inverse: bool
+) -> Floats:
+    result = values.copy()
+    sources = source.groups.members()
+    places = table.groups.keys.positions_in(source.groups.keys)
+    for group, rows in enumerate(table.groups.members()):
+        # Infinity stays, except where ranks give it a place.
+        mapped = ~np.isnan(values[rows]) if "quantile" in method else np.isfinite(values[rows])
+        learned = other.values[sources[places[group]] if places[group] >= 0 else slice(0)]
+        learned = learned[np.isfinite(learned)]
+        if len(learned):
+            scaler = LEARNERS[method](learned)
+            part = result[rows]
+            part[mapped] = (scaler.inverse if inverse else scaler.forward)(part[mapped])
+            result[rows] = part
+        elif np.isfinite(values[rows]).any():
+            where = f" for {table.groups.keys.describe(group)}" if table.groups.keys.names else ""
+            raise ValueError(f"reference= has no values of {other.name!r}{where} to learn from.")
+    return result
+
+
+def _unit_norm(columns: list[Column], count: int) -> list[Floats]:
+    lengths = np.zeros(count)
+    for column in columns:
+        if np.isinf(column.values).any():
+            raise ValueError(f"{column.name!r} holds infinity, which has no length. Mask it first.")
+        lengths = np.hypot(lengths, np.nan_to_num(column.values))
+    return [column.values / np.where(lengths > 0, lengths, 1) for column in columns]
+
+
+def _target_range(feature_range: Any) -> Linear:
+    if np.shape(feature_range) != (2,) or not feature_range[0] < feature_range[1]:
+        raise ValueError(f"feature_range={feature_range!r} must be (low, high), such as (0, 1).")
+    return Linear(feature_range[0], feature_range[1] - feature_range[0])
