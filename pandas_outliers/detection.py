@@ -8,12 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
-from .errors import warn
 from .lazy import cached_property
 from .reducers import by_group
 from .table import Choice, Column, Data, Table, choose
-
-UNJUDGED_SHARE_WORTH_A_WARNING = 0.05
 
 
 class Judge(Protocol):
@@ -193,16 +190,3 @@ class RowDetection(Detection):
         return self.table.series_like(
             values, self.table.labels[0] if self.table.is_series else None
         )
-
-
-def warn_if_unjudged(name: str, unjudged: float, total: float, where: str, why: str) -> bool:
-    """Warn where a notable share of the rows that hold a value went unjudged."""
-    is_notable = unjudged > UNJUDGED_SHARE_WORTH_A_WARNING * total
-    if is_notable:
-        warn(f"{name} left {unjudged:,} of {total:,} rows unjudged{where}: {why}")
-    return is_notable
-
-
-def in_column(label: Hashable) -> str:
-    """Where something happened, for a message."""
-    return "" if label is None else f" in {label!r}"

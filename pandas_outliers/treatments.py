@@ -10,6 +10,7 @@ from .detection import CellDetection, Detection, Verdict
 from .errors import suggestion, warn
 from .parallel import for_columns
 from .table import Data, writing
+from .table.column import round_whole
 
 _LOSS_WORTH_A_WARNING = 0.2
 _FILLS = ("median", "mean", "expected")
@@ -34,7 +35,8 @@ def flag(detection: Detection, *, name: Hashable) -> Data:
     if name in table.labels:
         raise ValueError(f"The column {name!r} exists already. Give another name=.")
     result = table.copy().to_frame() if table.is_series else table.copy()
-    result[name] = detection.rows
+    padding = ("",) * (result.columns.nlevels - 1)
+    result[(name, *padding) if padding and not isinstance(name, tuple) else name] = detection.rows
     return result  # type: ignore[no-any-return]
 
 
@@ -117,7 +119,7 @@ def _clipped(verdict: Verdict, rows: Ints) -> Any:
     column = verdict.column
     lower, upper = (pick(bound, rows) for bound in verdict.bounds)
     if (step := writing.step_of(column)) is not None:
-        low, high = np.ceil(np.round(lower / step, 9)), np.floor(np.round(upper / step, 9))
+        low, high = round_whole(lower / step, "up"), round_whole(upper / step, "down")
         # Where no whole number lies between the bounds, the column has to hold a fraction.
         lower, upper = np.where(low <= high, [low * step, high * step], [lower, upper])
     values = column.values[rows]

@@ -496,7 +496,8 @@ class ColumnRules(AccessorBase[DataT]):
         given : label or list of labels, optional
             Further columns to predict from, which are not judged. They may hold categories.
         threshold : float, optional
-            The largest score that stays; a score is roughly a z-score of the cell's error.
+            The largest score that stays, by default 4. A score is roughly the z-score of the
+            cell's error.
         columns, exclude, by, on
             See :meth:`detect`.
 

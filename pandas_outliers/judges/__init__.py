@@ -5,6 +5,7 @@ from typing import Any
 
 from ..detection import Judge
 from ..rules import Kind, Rule
+from .context import ContextJudge
 from .fences import FenceJudge
 from .limits import limits_judge
 from .moving import MovingJudge
@@ -17,6 +18,7 @@ _JUDGES: dict[Kind, Callable[[Rule, Mapping[str, Any]], Judge]] = {
     "window": MovingJudge,
     "series": MovingJudge,
     "limits": limits_judge,
+    "cells": ContextJudge,
     "rows": RowJudge,
     "regression": RegressionJudge,
 }

@@ -46,8 +46,8 @@ class BoundsTableJudge:
                 known.append(self._read(column, np.flatnonzero(labels == i), groups, known_keys))
         if len({each.label for each in known}) < len(known):
             raise ValueError("bounds= spells one column in two ways. Keep one of the spellings.")
-        if not known and len(table):
-            raise KeyError(f"The data has none of the columns in bounds=: {listed(distinct)}.")
+        if not known:
+            raise KeyError(f"The data has none of the columns in bounds=: [{listed(distinct)}].")
         return KnownFences("limits", known_keys, known).detect(table)
 
     def _grouped(self, table: Table) -> Table:
@@ -107,7 +107,9 @@ def _tidy(bounds: pd.DataFrame) -> pd.DataFrame:
     if not lines.columns.is_unique:
         raise ValueError("bounds= has duplicate column names. Keep one of each.")
     saved_index = [name for name in lines if re.fullmatch(r"Unnamed: \d+", str(name))]
-    lines = lines.drop(columns=saved_index).dropna(how="all")
+    lines = lines.drop(columns=saved_index)
+    # Blank lines go, but one that is all there is stands for an unnamed Series without bounds.
+    lines = lines.dropna(how="all") if len(lines) > 1 else lines
     for side in FIELDS[1:]:
         if side not in lines:
             lines[side] = np.nan

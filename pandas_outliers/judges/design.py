@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats
-from ..rules.least_squares import Observations
+from ..rules.observations import Observations
 from ..rules.transforms import TRANSFORMS
 from ..table import Choice, Column, Table, choose
 from ..table.choice import Profile
@@ -166,7 +166,11 @@ def described(table: Table, design: Design, notes: Mapping[int, str]) -> Choice:
     columns = design.columns(table)
     used = {column.position for column in columns}
     unused = (column.position for column in table.columns if column.position not in used)
-    return Choice(columns, {i: notes.get(i, "not in the regression") for i in unused})
+    return Choice(
+        columns,
+        {i: notes.get(i, "not in the regression") for i in unused},
+        bool(design.response) or table.is_series,
+    )
 
 
 def trend_axis(table: Table) -> Floats:

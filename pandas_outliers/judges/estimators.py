@@ -39,8 +39,8 @@ class EstimatorJudge(RowJudge):
         last = _last_step(estimator)
         if not (_is_pyod(last) or _is_outlier_detector(last) or _marks_noise(last)):
             raise TypeError(
-                f"{type(last).__name__} is no outlier detector. Pass one such as IsolationForest(), "
-                "or a function from the data to a mask."
+                f"{type(last).__name__} is no outlier detector. Pass one such as "
+                "IsolationForest(), or a function from the data to a mask."
             )
         return cls(Rule(type(last).__name__, "rows", no_outliers), options, estimator)
 

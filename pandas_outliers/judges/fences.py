@@ -4,9 +4,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..arrays import Ints
-from ..detection import CellDetection, Detection, Verdict, in_column, warn_if_unjudged
-from ..errors import warn
+from ..arrays import Bools, Ints
+from ..detection import CellDetection, Detection, Verdict
 from ..parallel import for_columns
 from ..reducers import Reducer, by_group
 from ..rules import Rule
@@ -15,6 +14,7 @@ from ..table import Column, Table, choose
 from ..table.groups import Keys
 from .fence_verdict import FenceVerdict, Reading, without_tiny_samples
 from .known import KnownColumn, KnownFences
+from .unjudged import in_column, unjudged, warn_of_first
 
 
 @dataclass(frozen=True)
@@ -42,29 +42,29 @@ class FenceJudge:
 
     def gather(self, keys: Keys, learned: Sequence[tuple[KnownColumn, Ints]]) -> KnownFences:
         """Join the columns' fences, and warn once where samples were too small for them."""
-        for known, count in learned:
-            short = (count > 0) & (count < known.fence.fewest)
-            unit = "groups" if keys.names else "data"
-            if short.any() and warn_of_few(
-                self.rule.name,
-                known.label,
-                known.fence,
-                int(count[short].sum()),
-                int(count.sum()),
-                unit,
-            ):
-                break
+        unit = "groups" if keys.names else "column"
+        warn_of_first(
+            few_values(
+                self.rule.name, known.label, known.fence, count, count < known.fence.fewest, unit
+            )
+            for known, count in learned
+        )
         return KnownFences(self.rule.name, keys, [known for known, _ in learned])
 
 
-def warn_of_few(name: str, label: Hashable, fence: Fence, few: int, total: int, unit: str) -> bool:
+def few_values(
+    name: str, label: Hashable, fence: Fence, count: Ints, is_short: Bools, unit: str
+) -> str | None:
+    """The warning, if one is due, for samples with `count` values of which some are too small."""
+    few = int(count[is_short].sum())
+    if not few:
+        return None
     advice = "Use a wider window" if unit == "windows" else "Use more rows or larger groups"
     if fence.unreachable is None:
         why = f"it needs at least {fence.fewest} values at a time. {advice}."
-        return warn_if_unjudged(name, few, total, in_column(label), why)
-    warn(
-        f"{fence.unreachable[0].upper()}{fence.unreachable[1:]} cannot be reached with "
-        f"{fence.fewest - 1} values or fewer, and {few:,} values{in_column(label)} are in such "
-        f"{unit}. {advice}, or the rule 'mad' or 'auto'."
+        return unjudged(name, few, int(count.sum()), why, label)
+    return (
+        f"A {fence.unreachable} cannot be reached with {fence.fewest - 1} values or fewer, and "
+        f"{few:,} values{in_column(label)} are in {'a column' if unit == 'column' else unit} that "
+        f"small. {advice}, or the rule 'mad' or 'auto'."
     )
-    return True

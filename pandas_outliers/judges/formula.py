@@ -76,7 +76,10 @@ class Formula:
         try:
             matrices: Any = model_matrix(terms, data, context=_CONTEXT, na_action="ignore")
         except FormulaicError as error:
-            raise ValueError(f"The formula cannot be evaluated: {error}") from error
+            raise ValueError(
+                f"The formula cannot be evaluated: {error} Inside a function, a column name with "
+                "dots or spaces needs backticks, as in np.log(`Lot.Area`)."
+            ) from error
         if matrices.lhs.shape[1] != 1:
             raise TypeError(f"The formula's response, {self.response[0]!r}, must hold numbers.")
         predictors = matrices.rhs.to_numpy(dtype=float)[:, 1:]

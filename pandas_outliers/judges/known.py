@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..detection import CellDetection, Detection, Verdict, in_column, warn_if_unjudged
+from ..detection import CellDetection, Detection, Verdict
 from ..errors import listed, suggestion
 from ..parallel import for_columns
 from ..rules.results import Fence
 from ..table import Choice, Column, Table, choose
 from ..table.groups import Keys
 from .fence_verdict import FenceVerdict, Reading
+from .unjudged import unjudged, warn_of_first
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,18 @@ class KnownFences:
             return FenceVerdict(column, known.fence.take(places), reading, table.groups)
 
         verdicts = for_columns(judge, choice.columns, len(table))
-        any(self._warn_of_unknown_groups(verdict, table) for verdict in verdicts)
+        warn_of_first(self._unknown_groups(verdict, table) for verdict in verdicts)
         return CellDetection(self.name, table, choice, self, verdicts)
 
-    def _warn_of_unknown_groups(self, verdict: Verdict, table: Table) -> bool:
+    def _unknown_groups(self, verdict: Verdict, table: Table) -> str | None:
         assert verdict.group_bounds is not None
         unknown = np.isnan(verdict.group_bounds).any(axis=0)
         if not unknown.any():
-            return False
+            return None
         present = ~verdict.column.missing
-        unjudged = int((present & table.groups.per_row(unknown)).sum())
+        count = int((present & table.groups.per_row(unknown)).sum())
         why = "it has no bounds for them, as for a group that was unseen or too small."
-        where = in_column(verdict.column.label)
-        return warn_if_unjudged(self.name, unjudged, int(present.sum()), where, why)
+        return unjudged(self.name, count, int(present.sum()), why, verdict.column.label)
 
 
 def choose_known(table: Table, labels: Sequence[Hashable]) -> Choice:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..detection import CellDetection, Detection, Verdict, in_column, warn_if_unjudged
+from ..detection import CellDetection, Detection, Verdict
 from ..errors import TooFewRows
 from ..parallel import progress
 from ..reducers import Windows
@@ -17,7 +17,8 @@ from ..rules import Rule
 from ..rules.results import Fence
 from ..table import Column, Table, Timeline, choose
 from .fence_verdict import FenceVerdict, Reading
-from .fences import warn_of_few
+from .fences import few_values
+from .unjudged import unjudged, warn_of_first
 
 
 @dataclass(frozen=True)
@@ -28,25 +29,29 @@ class MovingJudge:
     def detect(self, table: Table) -> Detection:
         choice = choose(table, "cells")
         columns = progress(choice.columns, len(choice.columns))
-        verdicts = [self._judge(column, table) for column in columns]
+        results = [self._judge(column, table) for column in columns]
+        warn_of_first(warning for _, warning in results)
         refusal = "its bounds move with the rows at hand. Apply it to each table directly"
-        return CellDetection(self.rule.name, table, choice, refusal, verdicts)
+        return CellDetection(self.rule.name, table, choice, refusal, [v for v, _ in results])
 
-    def _judge(self, column: Column, table: Table) -> Verdict:
+    def _judge(self, column: Column, table: Table) -> tuple[Verdict, str | None]:
         reading = Reading.of(column, self.options)
         values = reading.values(column)
         if self.rule.kind == "series":
-            fence = self._series_fence(values, table)
+            fence, warning = self._series_fence(values, table), None
         else:
-            fence = self._window_fence(column, values, table)
-        fence = fence.take(table.timeline.places(len(table)))
+            fence, warning = self._window_fence(column, values, table)
+        if not table.timeline.keeps_order(len(table)):
+            fence = fence.take(table.timeline.places(len(table)))
         finite = np.isfinite(values)
-        unjudged = np.isnan(fence.lower) & finite
+        count = int((np.isnan(fence.lower) & finite).sum())
         why = "they have no time in on=, or their series is too short."
-        warn_if_unjudged(self.rule.name, unjudged.sum(), finite.sum(), in_column(column.label), why)
-        return FenceVerdict(column, fence, reading, None)
+        warning = warning or unjudged(self.rule.name, count, int(finite.sum()), why, column.label)
+        return FenceVerdict(column, fence, reading, None), warning
 
-    def _window_fence(self, column: Column, values: Floats, table: Table) -> Fence:
+    def _window_fence(
+        self, column: Column, values: Floats, table: Table
+    ) -> tuple[Fence, str | None]:
         window, center = self.options["window"], self.options["center"]
         windows = Windows.along(table.timeline, values, window, center, column.noise)
         if self.rule.kind == "window":
@@ -55,17 +60,10 @@ class MovingJudge:
             fence = Fence.concat(windows.map(lambda each: self.rule.run(self.options, each)))
         finite = np.isfinite(windows.values)
         short = finite & (windows.count < fence.fewest)
-        if short.any():
-            # Windows may shrink at the ends of a series, but not in most of it.
-            in_short_group = (
-                np.bincount(windows.codes, short) > np.bincount(windows.codes, finite) / 2
-            )
-            affected = int((short & in_short_group[windows.codes]).sum())
-            if affected:
-                warn_of_few(
-                    self.rule.name, column.label, fence, affected, int(finite.sum()), "windows"
-                )
-        return fence
+        # Windows may shrink at the ends of a series, but not in most of it.
+        is_mostly_short = 2 * np.bincount(windows.codes, short) > np.bincount(windows.codes, finite)
+        short &= is_mostly_short[windows.codes]
+        return fence, few_values(self.rule.name, column.label, fence, finite * 1, short, "windows")
 
     def _series_fence(self, values: Floats, table: Table) -> Fence:
         timeline = table.timeline

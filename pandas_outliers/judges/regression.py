@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, Rows
-from ..detection import Detection, RowDetection, Verdict, warn_if_unjudged
+from ..detection import Detection, RowDetection, Verdict
 from ..lazy import cached_property
 from ..rules import Rule
-from ..rules.least_squares import Influence, LinearFit, Observations
+from ..rules.least_squares import Influence, LinearFit
+from ..rules.observations import Observations
 from ..rules.regression import Diagnosis
 from ..table import Choice, Table
 from ..table.groups import Keys
 from .design import Design, described, plan
 from .models import fit_groups, models_for
+from .unjudged import unjudged, warn_of_first
 
 INFLUENCE_COLUMNS = (
     "fitted",
@@ -49,13 +51,23 @@ class RegressionJudge:
         design = design.learn(table, design.levels_in(table))
         sample = Sample(table, *design.observe(table))
 
-        def fit(rows: Rows) -> LinearFit | None:
-            observations = sample.observations.take(sample.usable_among(rows))
-            return LinearFit.of(observations.moments()) if len(observations.levels) > 1 else None
+        parts = []
 
-        known = KnownRegression(self, design, table.groups.keys, fit_groups(fit, table.groups))
-        parts = [(rows, part.with_own_tests()) for rows, part in sample.influence(known.fits)]
-        return known.report(sample, choice, parts)
+        def fit_group(members: Rows) -> LinearFit | None:
+            rows = sample.usable_among(members)
+            observations = sample.observations.take(rows)
+            if len(observations.levels) < 2:
+                return None
+            fit = LinearFit.of(observations.moments())
+            influence = fit.influence(observations)
+            if np.isnan(influence.slack).any():
+                fit = fit.settle([fit.pinned(observations, influence)])
+                influence = fit.influence(observations)
+            parts.append((rows, influence))
+            return fit
+
+        fits = fit_groups(fit_group, table.groups)
+        return KnownRegression(self, design, table.groups.keys, fits).report(sample, choice, parts)
 
 
 @dataclass(frozen=True)
@@ -109,14 +121,14 @@ class KnownRegression:
         scores[sample.infinite] = np.inf
         # A score that equals its cutoff, as leverage does in a balanced design, stays.
         flags = (scores > cutoffs * (1 + 1e-12)) | sample.infinite
-        unjudged = np.isnan(scores)
-        if unjudged.any():
+        if np.isnan(scores).any():
             empty = np.all([column.missing for column in choice.columns], axis=0)
             why = (
                 "they are incomplete, have leverage 1, or their group or level is too small or "
                 "unseen. Leave out the predictors with gaps."
             )
-            warn_if_unjudged(rule.name, (unjudged & ~empty).sum(), (~empty).sum(), "", why)
+            count = int((np.isnan(scores) & ~empty).sum())
+            warn_of_first([unjudged(rule.name, count, int((~empty).sum()), why)])
         return RegressionDetection(
             rule.name,
             table,
@@ -157,7 +169,7 @@ class RegressionDetection(RowDetection):
     def treated(self, verb: str) -> list[Verdict]:
         if self.has_response:
             return [self.response]
-        if self.design.response or self.table.request.columns is None:
+        if self.design.response or not self.choice.named:
             raise ValueError(f"Name the column to change, as in {verb}({self.name!r}, y='price').")
         return self.verdicts()
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, Rows, subsample
-from ..detection import Detection, RowDetection, warn_if_unjudged
+from ..detection import Detection, RowDetection
 from ..reducers.whole import Whole
 from ..rules import Rule
 from ..rules.blame import Blame
@@ -17,6 +17,7 @@ from ..rules.standardize import robust_scale, standard_scale
 from ..table import Choice, Column, Groups, Table, choose
 from ..table.groups import Keys
 from .models import as_matrix, choose_needed, fit_groups, models_for
+from .unjudged import unjudged, warn_of_first
 
 _ROWS_FOR_BLAME = 5000
 # Far enough for any cutoff, and safe to square.
@@ -162,13 +163,13 @@ class KnownRows:
         groups = table.groups
         skipped = np.flatnonzero(np.isnan(scores))
         scores[skipped[np.isinf(matrix[skipped]).any(axis=1)]] = np.inf
-        unjudged = ~np.isnan(matrix[np.isnan(scores)]).all(axis=1)
+        has_values = ~np.isnan(matrix[np.isnan(scores)]).all(axis=1)
         why = (
             "they are incomplete, or their group is too small or unseen. For incomplete rows, "
             "use missing='impute' or leave out the columns with gaps."
         )
-        count = int(unjudged.sum())
-        warn_if_unjudged(self.name, count, len(table) - len(unjudged) + count, "", why)
+        count, empty = int(has_values.sum()), int((~has_values).sum())
+        warn_of_first([unjudged(self.name, count, len(table) - empty, why)])
         cutoffs = groups.per_row(np.array([np.nan if m is None else m.cutoff for m in models]))
 
         def blame(rows: Ints) -> tuple[Ints, Floats]:

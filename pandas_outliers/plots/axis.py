@@ -12,7 +12,7 @@ from .marks import short
 _DAY = 86_400e6
 _DURATION_UNITS = (("days", _DAY), ("hours", 3600e6), ("minutes", 60e6), ("seconds", 1e6))
 # Beyond this many times the ordinary values' range, they would shrink to a line.
-_SQUASHING = 8
+_SQUASHING = 5
 
 
 @dataclass(frozen=True)

@@ -105,14 +105,14 @@ def histogram(
 
 
 def _bins(points: Floats) -> Any:
-    count = int(np.clip(np.sqrt(len(points)), 8, 50))
-    low, high = points.min(), points.max()
-    if high - low < 1e6 and max(-low, high) < 1e12 and (points == np.rint(points)).all():
-        # Bins that hold unequal numbers of whole values would draw a comb.
-        width = np.ceil((high - low + 1) / count)
-        return np.arange(low - 0.5, high + width, width)
-    margin = max(1e-9 * abs(high), 0.0 if high > low else 0.5)
-    return np.linspace(low - margin, high + margin, count + 1)
+    distinct = np.unique(points)
+    low, high = distinct[0], distinct[-1]
+    if high - low <= 1e-13 * abs(high):
+        return low + max(0.5, 1e-9 * abs(low)) * np.array([-1, 1])
+    # Bins that hold unequal numbers of the recorded steps would draw a comb.
+    step = np.median(np.diff(distinct))
+    width = step * np.ceil((high - low) / step / np.clip(np.sqrt(len(points)), 8, 50))
+    return np.arange(low - step / 2, high + width, width)
 
 
 def _in_sight(bounds: Sequence[Any], points: Floats) -> list[float]:

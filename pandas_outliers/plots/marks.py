@@ -54,7 +54,9 @@ def flagged_points(ax: Any, table: Table, rows: Ints, x: Floats, y: Floats, scor
     is_infinite = ~is_finite & ~np.isnan(x) & ~np.isnan(y)
     style = {"color": FLAGGED, "zorder": 3, "linewidth": 1.4, "rasterized": len(rows) > 5000}
     size = 30 if len(rows) < 500 else 12
-    ax.scatter(x[is_finite], y[is_finite], size, marker="x", label="flagged", **style)
+    ax.scatter(
+        x[is_finite], y[is_finite], size, marker="x", label="flagged,\nwith row label", **style
+    )
     if is_infinite.any():
         ax.autoscale_view()
         ax.set_autoscale_on(False)
@@ -82,6 +84,8 @@ def legend(ax: Any) -> None:
 
 
 def _label(ax: Any, labels: list[Any], x: Floats, y: Floats) -> None:
+    from matplotlib.patheffects import withStroke
+
     ax.autoscale_view()
     taken: list[Any] = []
     for label, point in zip(labels, np.column_stack([x, y]), strict=True):
@@ -105,4 +109,6 @@ def _label(ax: Any, labels: list[Any], x: Floats, y: Floats) -> None:
             color=FLAGGED,
             parse_math=False,
             annotation_clip=False,
+            path_effects=[withStroke(linewidth=2, foreground="white")],
+            zorder=4,
         ).set_in_layout(False)

@@ -3,8 +3,10 @@
 from . import (  # noqa: F401
     auto,
     boxplot,
+    contextual,
     covariance,
     density,
+    ensemble,
     fences,
     forest,
     hampel,

@@ -20,7 +20,7 @@ _LARGEST_G = 1.3
 # Values beyond a large tie are a whole distribution, not half of one, and reach further.
 _EXTRA_G_BEYOND_TIES = 0.6
 # How many clean values per column are expected beyond the fitted tail, and beyond a normal one.
-_BEYOND_FITTED, _BEYOND_NORMAL = 0.1, 0.02
+_BEYOND_FITTED, _BEYOND_NORMAL = 0.1, 0.003
 # Further out than this, the error in g outweighs what the fit can tell.
 _FURTHEST_FITTED_Z = 4.3
 _SPARSE_SIDE_SHARE = 0.05
@@ -50,7 +50,7 @@ def auto(values: Reducer) -> Fence:
     g = np.clip(g + _EXTRA_G_BEYOND_TIES * np.maximum(1 - 2 * sides / count, 0), 1e-6, _LARGEST_G)
 
     fitted_z = np.minimum(-ndtri(_BEYOND_FITTED / np.maximum(count, 100)), _FURTHEST_FITTED_Z)
-    normal_z = -ndtri(_BEYOND_NORMAL / np.maximum(count, 20)) * (1 + 2 / np.maximum(sides, 1))
+    normal_z = -ndtri(_BEYOND_NORMAL / count) * (1 + 2 / np.maximum(sides, 1))
     growth = np.maximum(np.expm1(g * fitted_z) / np.expm1(g * outer_z), normal_z / outer_z)
     is_lone = sides.sum(axis=0) == 1
     reach = np.where(sides > 0, outer * np.where(is_lone, _LONE_VALUE_REACH, growth), 0.0)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..errors import TooFewRows
 from ..parallel import by_blocks
+from .distinct import distinct_rows
 from .mcd import core_rows, whitening_of_part
 from .moments import Moments
 from .registry import rule
@@ -14,6 +15,7 @@ from .results import Fit
 
 DEFAULT_ALPHA = 0.001
 _VARIANCE_KEPT = 0.9
+_LARGEST_PILE = 0.25
 _MOST_READMISSIONS = 50
 
 
@@ -62,7 +64,8 @@ def _robust_distance(rows: Floats, alpha: float, seed: int) -> tuple[Distance, f
     from scipy.special import chdtr, chdtri, fdtri
 
     everything = Moments.of(rows)
-    kept = core_rows(rows, everything, seed)
+    counted = _without_piles(rows)
+    kept = core_rows(rows, everything, seed) & counted
     for _ in range(_MOST_READMISSIONS):
         moments = Moments.of(rows[kept])
         mapping = whitening_of_part(moments, everything)
@@ -72,11 +75,19 @@ def _robust_distance(rows: Floats, alpha: float, seed: int) -> tuple[Distance, f
         distance = Distance(moments.means[0], mapping * np.sqrt(shrinkage))
         freedom = max(n - p, 1)
         cutoff = np.sqrt(p * (n * n - 1) / (n * freedom) * fdtri(p, freedom, 1 - alpha))
-        returning = (distance(rows) <= cutoff) & ~kept
+        returning = (distance(rows) <= cutoff) & counted & ~kept
         if not returning.any():
             break
         kept |= returning
     return distance, float(cutoff)
+
+
+def _without_piles(rows: Floats) -> Bools:
+    """All rows, but only one of a large pile of equal ones, which says nothing of the spread."""
+    first, codes = distinct_rows(rows)
+    counted: Bools = np.bincount(codes)[codes] <= _LARGEST_PILE * len(rows)
+    counted[first] = True
+    return counted
 
 
 @rule("rows")

@@ -20,7 +20,7 @@ def zscore(values: Reducer, *, threshold: float, ddof: int) -> Fence:
     # Among n values, the largest possible z squared is (n - 1)(n - ddof) / n.
     middle = (1 + ddof + threshold**2) / 2
     fewest = math.floor(middle + math.sqrt(middle**2 - ddof)) + 1
-    cutoff = f"a z-score of {threshold:g}"
+    cutoff = f"z-score of {threshold:g}"
     return Fence.around(
         values.mean(), values.std(ddof), threshold, fewest=fewest, unreachable=cutoff
     )

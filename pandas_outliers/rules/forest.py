@@ -16,6 +16,8 @@ _ROWS_PER_TREE = 256
 _REFERENCE_ROWS = 4000
 # A row is "far outside" from this share of its column's usual range beyond that range.
 _MARGIN = 0.25
+# How much the top scores differ between two forests on like data.
+_FOREST_NOISE = 0.025
 
 
 @rule("rows")
@@ -32,7 +34,7 @@ def isolation_forest(rows: Floats, *, n_estimators: int, random_state: int) -> F
     gaussian = _matching_gaussian(sample, random_state)
     reference = _Forest.grow(gaussian[: len(sample)], n_estimators, random_state)(gaussian)
     median, ninetieth = np.quantile(scores, [0.5, 0.9])
-    cutoff = max(np.quantile(reference, 0.998), min(2 * ninetieth - median, 0.75))
+    cutoff = max(np.quantile(reference, 0.998) + _FOREST_NOISE, min(2 * ninetieth - median, 0.75))
     return Fit(scores, float(cutoff), forest)
 
 

@@ -1,62 +1,30 @@
 """Least squares from moments, and what it says of each row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import ROUNDING, Bools, Floats, Ints, Rows
+from ..arrays import ROUNDING, Floats
 from ..errors import TooFewRows
 from ..lazy import cached_property
 from ..parallel import in_threads
 from .moments import Moments, row_blocks
+from .observations import Observations
 
-_FULL_LEVERAGE = 1 - 1e-10
+# Above this, subtracting a leverage from 1 leaves too few digits.
+_FULL_LEVERAGE = 1 - 1e-8
+_MOST_REFITS = 50
 
 
-@dataclass(frozen=True)
-class Observations:
-    """The rows of a regression.
+class Pinned(NamedTuple):
+    """Rows split into those that the fit passes through, and the others."""
 
-    The factor with the most levels gets no dummies: each of its levels has an intercept of its
-    own, which is the same model at a cost that ignores the number of levels.
-    """
-
-    numbers: list[Floats]
-    # The codes of the other factors (-1 where unknown), each with its number of levels.
-    factors: list[tuple[Ints, int]]
-    levels: Ints
-    response: Floats
-
-    @property
-    def width(self) -> int:
-        return len(self.numbers) + sum(count for _, count in self.factors) + 1
-
-    def take(self, rows: Rows) -> "Observations":
-        return Observations(
-            [column[rows] for column in self.numbers],
-            [(codes[rows], count) for codes, count in self.factors],
-            self.levels[rows],
-            self.response[rows],
-        )
-
-    def matrix(self) -> Floats:
-        """The numbers, the dummies and last the response."""
-        matrix = np.zeros((len(self.levels), self.width), order="F")
-        for i, column in enumerate(self.numbers):
-            matrix[:, i] = column
-        start = len(self.numbers)
-        for codes, count in self.factors:
-            matrix[np.arange(len(codes)), start + codes] = 1
-            start += count
-        matrix[:, -1] = self.response
-        return matrix
-
-    def moments(self) -> Moments:
-        def of_block(block: slice) -> Moments:
-            return Moments.of_block(self.take(block).matrix(), self.levels[block])
-
-        blocks = row_blocks(len(self.levels), self.width)
-        return Moments.merge(in_threads(of_block, blocks, uses_blas=True))
+    rows: Observations
+    others: Moments
+    # Rows that are alone in their level count among the others, since a refit cannot help them.
+    alone: int
 
 
 @dataclass(frozen=True)
@@ -70,6 +38,8 @@ class LinearFit:
     rounding: float
     # The rows that have a studentized residual, for the Bonferroni test.
     tests: int
+    # The row, residual and 1 - leverage of each wild row whose figures took a refit.
+    refitted: tuple[tuple[Floats, float, float], ...] = ()
 
     @classmethod
     def of(cls, moments: Moments) -> "LinearFit":
@@ -104,15 +74,42 @@ class LinearFit:
     def sigma(self) -> float:
         return float(np.sqrt(self.scatter / self.freedom))
 
-    def with_tests(self, tests: int) -> "LinearFit":
-        return replace(self, tests=tests)
+    def settle(self, parts: Sequence[Pinned]) -> "LinearFit":
+        """Find the figures of the rows that the fit passes through, by fitting without each.
+
+        A wild predictor gives them; a row that alone determines a parameter has none.
+        """
+        pinned = Observations.concat([part.rows for part in parts])
+        count, refitted = len(pinned.levels), []
+        for i in range(count if count <= _MOST_REFITS and self.freedom > 2 else 0):
+            row, rest = pinned.take(slice(i, i + 1)), pinned.take(np.delete(np.arange(count), i))
+            without = LinearFit.of(Moments.merge([rest.moments(), *(p.others for p in parts)]))
+            if without.p == self.p:
+                seen = without.influence(row)
+                slack = 1 / (1 + seen.leverage[0])
+                refitted.append((row.matrix()[0], seen.residual[0] * slack, slack))
+        untested = sum(part.alone for part in parts) + count - len(refitted)
+        return replace(self, tests=self.n - untested, refitted=tuple(refitted))
 
     def influence(self, rows: Observations) -> "Influence":
         """Of complete, finite rows. A row with a level that the fit never saw gets NaN."""
         blocks = row_blocks(len(rows.levels), rows.width)
         parts = in_threads(lambda block: self._predict(rows.take(block)), blocks, uses_blas=True)
         residual, leverage = np.concatenate(parts, axis=1)
-        return Influence(self, rows.response - residual, residual, leverage)
+        slack = np.where(leverage < _FULL_LEVERAGE, 1 - leverage, np.nan)
+        if self.refitted:
+            pinned = np.flatnonzero(leverage >= _FULL_LEVERAGE)
+            for row, its_residual, its_slack in self.refitted:
+                same = pinned[(rows.take(pinned).matrix() == row).all(axis=1)]
+                residual[same], slack[same] = its_residual, its_slack
+        return Influence(self, rows.response - residual, residual, leverage, slack)
+
+    def pinned(self, rows: Observations, influence: "Influence") -> Pinned:
+        """Split some or all of the rows that were fitted."""
+        is_pinned = np.isnan(influence.slack)
+        is_alone = self.moments.counts[np.searchsorted(self.moments.levels, rows.levels)] == 1
+        others = rows.take(np.flatnonzero(~is_pinned | is_alone)).moments()
+        return Pinned(rows.take(np.flatnonzero(is_pinned & ~is_alone)), others, int(is_alone.sum()))
 
     def _predict(self, rows: Observations) -> Floats:
         moments, matrix = self.moments, rows.matrix()
@@ -135,10 +132,8 @@ class Influence:
     fitted: Floats
     residual: Floats
     leverage: Floats
-
-    def with_own_tests(self) -> "Influence":
-        """For the rows that were fitted: count those that the Bonferroni test covers."""
-        return replace(self, fit=self.fit.with_tests(int(self.is_testable.sum())))
+    # 1 - leverage; NaN for a row that the fit passes through whatever its value.
+    slack: Floats
 
     @cached_property
     def standardized(self) -> Floats:
@@ -146,15 +141,6 @@ class Influence:
             return self.residual / self.fit.sigma
         is_off = np.abs(self.residual) > self.fit.rounding
         return np.where(is_off, np.copysign(np.inf, self.residual), self.residual * 0)
-
-    @cached_property
-    def is_testable(self) -> Bools:
-        """False for a row that the fit passes through whatever its value."""
-        return self.leverage < _FULL_LEVERAGE
-
-    @cached_property
-    def slack(self) -> Floats:
-        return np.where(self.is_testable, 1 - self.leverage, np.nan)
 
     @cached_property
     def studentized_internal(self) -> Floats:

@@ -15,7 +15,7 @@ _CYCLES_PER_SEASON_FIT = 11
 # With fewer cycles, a season that may drift would follow the noise.
 _CYCLES_FOR_DRIFT = 8
 _ROBUST_PASSES, _REFITS = 4, 2
-_WILD_IQRS, _SUSPECT_IQRS = 10, 3
+_WILD_IQRS, _SUSPECT_IQRS = 10, 4
 _TREND_STEPS_WITHOUT_SEASON = 11
 # The smoother's own error on noiseless data, relative to the series' spread.
 _FIT_ERROR = 1e-3

@@ -52,7 +52,7 @@ def scale(table: Table, *, method: str, reference: Any, inverse: bool, feature_r
     for column, values in zip(columns, results, strict=True):
         if (lost := np.isfinite(column.values) & ~np.isfinite(values)).any():
             raise ValueError(
-                f"{column.name!r} has {lost.sum()} values, such as {column.values[lost][0]:g}, that "
+                f"{column.name!r} has values, such as {column.values[lost][0]:g}, that "
                 f"{'the inverse of ' if inverse else ''}{method!r} cannot map. Clip them first."
             )
     changed = {c.position: writing.as_floats(c, v) for c, v in zip(columns, results, strict=True)}

@@ -213,7 +213,7 @@ class Column:
 
     def _decode_times(self, values: Floats, rounding: Rounding) -> Any:
         unit = "D" if self.holds_dates else self.times.unit
-        ticks = round_whole(np.round(values / self.tick, 6), rounding)
+        ticks = round_whole(values / self.tick, rounding)
         known = np.abs(ticks) < 9e18
         whole = np.where(known, ticks, 0).astype(np.int64)
         whole[~known] = np.iinfo(np.int64).min
@@ -231,8 +231,9 @@ def is_number(value: object) -> bool:
 
 
 def round_whole(values: Floats, rounding: Rounding) -> Floats:
-    rounded: Floats = {"nearest": np.rint, "up": np.ceil, "down": np.floor}[rounding](values)
-    return rounded
+    """Round in a direction, except values that are whole but for rounding."""
+    rounded = {"nearest": np.rint, "up": np.ceil, "down": np.floor}[rounding](values)
+    return np.where(np.abs(values - np.rint(values)) < 1e-9, np.rint(values), rounded)
 
 
 def _microseconds(times: Any) -> Floats:

@@ -41,6 +41,10 @@ class Timeline:
         ends = np.cumsum(sizes)
         return (ends - sizes)[self.codes], ends[self.codes]
 
+    def keeps_order(self, count: int) -> bool:
+        """Whether this is the table's own order, with all of its rows."""
+        return np.array_equal(self.rows, np.arange(count))
+
     def places(self, count: int) -> Ints:
         """For each of the table's rows, its place in this order; -1 where it has no time."""
         places = np.full(count, -1)
