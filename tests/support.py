@@ -1,0 +1,66 @@
+"""Inputs and helpers that several test files use."""
+
+import json
+import warnings
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import tables
+from pandas_outliers import OutlierWarning
+from pandas_outliers.rules import RULES
+
+REFERENCE = Path(__file__).parent / "reference"
+B = [10, 11, 12, 13] * 5
+
+ROW_RULES = [name for name, rule in RULES.items() if rule.kind == "rows"]
+REGRESSION_RULES = [name for name, rule in RULES.items() if rule.kind == "regression"]
+CELL_RULES = [name for name in RULES if name not in ROW_RULES + REGRESSION_RULES]
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape)
+
+
+def flagged(mask):
+    """The positions of the rows with a flag."""
+    flags = np.asarray(mask)
+    return np.flatnonzero(flags if flags.ndim == 1 else flags.any(axis=1)).tolist()
+
+
+def top(scores, count):
+    """The positions of the highest scores, highest first."""
+    return np.argsort(-np.nan_to_num(np.asarray(scores), nan=-np.inf))[:count].tolist()
+
+
+def real(name):
+    if name.endswith(".csv") and not (tables.SHARED / name).exists():
+        pytest.skip(f"{name} is not in ../shared/data")
+    return tables.table(name)
+
+
+def reference_cases(method):
+    """For `parametrize`: the table and R's answers of each case of a method."""
+    paths = sorted(REFERENCE.glob(f"{method}_*.json"))
+    assert paths
+    cases = {path.stem: json.loads(path.read_text()) for path in paths}
+    return [
+        pytest.param(pd.read_csv(REFERENCE / case["data"]), case["expected"], id=name)
+        for name, case in cases.items()
+    ]
+
+
+def assert_close(actual, expected, rtol=1e-8, atol=1e-10):
+    actual = pd.DataFrame(actual).astype("Float64") if np.ndim(actual) else pd.Series([actual])
+    actual = actual.to_numpy(dtype=float, na_value=np.nan).squeeze()
+    np.testing.assert_allclose(actual, np.array(expected, dtype=float).squeeze(), rtol, atol)
+
+
+@contextmanager
+def unjudged_allowed():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", OutlierWarning)
+        yield

@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import contextual, row_detectors
+from benchmarks.tables import DIAMOND_CELLS, DIAMONDS_WITH_ZERO, FAULTY_DIAMONDS, SHARED
+from tests.support import ROW_RULES, flagged, normal, real
+
+
+def test_diamonds():
+    diamonds = real("ggplot2/diamonds")
+    lines = diamonds.outliers.explain("contextual")
+    first = lines[~lines.index.duplicated()]
+    assert set(FAULTY_DIAMONDS) <= set(first.index[:60])
+    assert len(first) <= 0.01 * len(diamonds)
+    assert first.loc[list(DIAMOND_CELLS), "column"].to_dict() == DIAMOND_CELLS
+    assert (lines.loc[DIAMONDS_WITH_ZERO, "value"] == 0).all()
+    assert first.loc[48410, "expected"] == pytest.approx(3.17, rel=0.05)
+    assert first.loc[48410, "reason"].startswith(
+        "z is 31.8; rows with x 5.12 and y 5.15 have about 3.17 ("
+    )
+
+
+def test_swapped_cells_in_real_tables():
+    names = contextual.HELD_OUT
+    assert np.mean([contextual.average_precision(name, "contextual", 2) for name in names]) >= 0.7
+
+
+@pytest.mark.parametrize("shape", [np.positive, np.exp])
+@pytest.mark.parametrize("n", [200, 2000])
+def test_clean_tables_are_left_alone(n, shape):
+    assert contextual.false_alarms(n, shape) <= 0.001
+
+
+def test_the_wrong_cell_alone_is_flagged_and_repaired():
+    clean = np.exp(contextual.correlated(1000, 4, 0.995))
+    typical = (clean[0] - 1).abs().argsort()[:3].tolist()
+    frame = clean.copy()
+    frame.loc[typical[0], 1] *= 3
+    frame.loc[typical[1], [2, 3]] = np.nan, 0.3
+    frame.loc[typical[2], [0, 1]] *= [10, 0.1]
+    assert not frame.outliers.auto().loc[typical[:2]].to_numpy().any()
+    mask = frame.outliers.contextual()
+    assert [flagged(mask.loc[row]) for row in typical] == [[1], [3], [0, 1]]
+    repaired = frame.outliers.replace("contextual", value="expected")
+    assert ((repaired / clean).loc[typical] - 1).abs().max().max() < 0.3
+
+
+def test_a_category_as_context():
+    frame = pd.DataFrame({"animal": ["mouse", "cat", "dog"] * 100})
+    frame["kg"] = frame["animal"].map({"mouse": 0.02, "cat": 4, "dog": 20}) * np.exp(
+        normal(300) / 10
+    )
+    frame.loc[1, "kg"] = 20
+    lines = frame.outliers.explain("contextual", given="animal")
+    assert lines.index.tolist() == [1]
+    assert lines.loc[1, "reason"].startswith("kg is 20; rows with animal cat have about")
+    with pytest.raises(ValueError, match="given="):
+        frame.outliers.contextual()
+
+
+def test_one_named_column_is_predicted_from_the_others():
+    frame = contextual.correlated(300, 3, 0.99)
+    frame.loc[5, 2] += 1.5
+    assert flagged(frame.outliers.contextual(2)) == [5]
+
+
+def test_an_exact_total():
+    frame = pd.DataFrame(
+        100 + 10 * contextual.correlated(500, 3, 0.8).to_numpy(), columns=list("abc")
+    )
+    frame["total"] = frame.sum(axis=1)
+    assert not frame.outliers.contextual().to_numpy().any()
+    frame.loc[9, "total"] += 5
+    assert flagged(frame.outliers.contextual()) == [9]
+
+
+@pytest.mark.parametrize("rule", ROW_RULES)
+def test_explain_blames_the_corrupted_column(rule):
+    right, total = contextual.blame(rule, "shift", ["ggplot2/diamonds", "ISLR/Auto"])
+    assert total >= 30
+    assert right >= 0.9 * total
+
+
+def test_ensemble_on_adbench():
+    if not (SHARED / "adbench").exists():
+        pytest.skip("adbench is not in ../shared/data")
+    assert (row_detectors.adbench(row_detectors.by_ensemble) >= [0.815, 0.445, 0.24]).all()
+
+
+def test_ensemble_judges_incomplete_rows():
+    frame = contextual.correlated(2000, 5, 0.5).mask(normal(2000, 5, seed=1) > 0.8)
+    frame.loc[0] = [10, np.nan, np.nan, 0, np.nan]
+    mask = frame.outliers.ensemble()
+    assert mask[0]
+    assert mask.mean() <= 0.01

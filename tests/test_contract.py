@@ -1,0 +1,340 @@
+"""The guarantees, for every registered rule and every verb."""
+
+import pickle
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal, assert_index_equal
+
+from pandas_outliers import Outliers, OutlierWarning
+from pandas_outliers.accessor.keywords import DEFAULTS, VERB_DEFAULTS
+from pandas_outliers.rules import RULES
+from tests.support import CELL_RULES, REGRESSION_RULES, ROW_RULES, assert_close, unjudged_allowed
+
+WILD, GAP, ROWS = 41, 17, 120
+TREATMENTS = ["mask", "clip", "replace", "ffill", "bfill", "interpolate"]
+CANNOT_FIT = ["hampel", "stl", "cooks", "studentized", "dffits"]
+HAS_BOUNDS = [*CELL_RULES, "residuals", "studentized"]
+
+every_rule = pytest.mark.parametrize("rule", RULES)
+
+
+class Ledger(pd.DataFrame):
+    _metadata = ["owner"]  # noqa: RUF012
+
+    @property
+    def _constructor(self):
+        return Ledger
+
+
+def data():
+    """Whole numbers in three related columns; `a` has a wild cell and a gap."""
+    rng = np.random.default_rng(3)
+    values = 10_000 + 500 * rng.normal(size=(ROWS, 1)) + 150 * rng.normal(size=(ROWS, 3))
+    frame = pd.DataFrame(values.round(), columns=["a", "b", "c"])
+    frame.loc[WILD, "a"], frame.loc[GAP, "a"] = 90_000, np.nan
+    return frame
+
+
+def options(rule, labels=("a", "b", "c")):
+    """What a rule cannot do without. Under each, the wild cell's row stands out."""
+    a, b, c = labels
+    if rule == "leverage":
+        return {"columns": [a, b]}
+    if rule in REGRESSION_RULES:
+        return {"y": a, "columns": [b, c]}
+    special = {"limits": {"lower": 0, "upper": 20_000}, "stl": {"period": 4}}
+    return {"columns": [a, b, c]} | special.get(rule, {})
+
+
+def verbs_of(rule):
+    refused = ["clip", "bounds"] * (rule not in HAS_BOUNDS) + ["fit"] * (rule in CANNOT_FIT)
+    return [verb for verb in VERB_DEFAULTS if verb not in refused]
+
+
+def treatments_of(rule):
+    return [verb for verb in verbs_of(rule) if verb in TREATMENTS]
+
+
+def run(frame, verb, rule, labels=("a", "b", "c"), **more):
+    return getattr(frame.outliers, verb)(rule, **options(rule, labels), **more)
+
+
+def rows_flagged(frame, rule, labels=("a", "b", "c"), **more):
+    return run(frame, "detect", rule, labels, rows=True, **more).to_numpy()
+
+
+def test_every_rule_is_a_documented_method():
+    assert DEFAULTS.keys() == RULES.keys()
+    for name in (name for name in dir(Outliers) if not name.startswith("_")):
+        assert ">>>" in getattr(Outliers, name).__doc__
+
+
+@every_rule
+def test_the_method_is_the_rule_and_finds_the_wild_row(rule):
+    mask = getattr(data().outliers, rule)(**options(rule))
+    assert mask.equals(run(data(), "detect", rule))
+    assert mask.to_numpy().dtype == bool
+    assert mask.shape == ((ROWS, 3) if rule in CELL_RULES else (ROWS,))
+    assert np.any(mask.to_numpy()[WILD])
+    assert run(data(), "explain", rule).iloc[0][["column", "value"]].tolist() == ["a", 90_000]
+    assert run(data(), "explain", rule).index[0] == WILD
+
+
+@every_rule
+def test_the_input_never_changes(rule):
+    frame = data().assign(d=1.0)
+    for verb in verbs_of(rule):
+        result = run(frame, verb, rule)
+        if verb in (*TREATMENTS, "drop", "flag"):
+            result.iloc[:, :4] = -1.0
+        if isinstance(result, pd.DataFrame | pd.Series):
+            result.index.name = "renamed"
+        assert_frame_equal(frame, data().assign(d=1.0))
+
+
+@every_rule
+def test_verbs_that_do_not_apply_say_so(rule):
+    for verb in VERB_DEFAULTS.keys() - verbs_of(rule):
+        with pytest.raises(ValueError, match=f"{rule} (has no bounds|cannot be fitted)"):
+            run(data(), verb, rule)
+
+
+@every_rule
+@pytest.mark.parametrize(
+    ("index", "labels"),
+    [
+        (pd.Index([5, 3, 3, 1] * 30, name="key"), (2, 0, 1)),
+        (
+            pd.MultiIndex.from_product([["x", "y"], range(60, 0, -1)]),
+            ("价格", "unit price", "$a_b$"),
+        ),
+        (pd.Index(list("abc") * 40), (("p", "a"), ("p", "b"), ("q", "c"))),
+    ],
+)
+def test_any_labels_come_back(rule, index, labels):
+    frame = Ledger(data().to_numpy(), index=index, columns=pd.Index(labels))
+    frame.attrs, frame.owner = {"unit": "kg"}, "me"
+    for verb in verbs_of(rule):
+        if verb == "plot" and "价格" in labels:
+            continue  # Matplotlib's default font has no Chinese.
+        result, plain = run(frame, verb, rule, labels), run(data(), verb, rule)
+        if verb in (*TREATMENTS, "drop", "flag", "detect", "score"):
+            np.testing.assert_array_equal(result.to_numpy(float), plain.to_numpy(float))
+            assert_index_equal(result.index, index[plain.index])
+            assert result.attrs == {"unit": "kg"}
+        if verb in (*TREATMENTS, "drop"):
+            assert_index_equal(result.columns, frame.columns)
+            assert (type(result), result.owner) == (Ledger, "me")
+
+
+@every_rule
+def test_duplicate_column_labels_are_an_error(rule):
+    with pytest.raises(ValueError, match="duplicate column label 'a'"):
+        rows_flagged(data()[["a", "b", "c", "a"]], rule)
+
+
+@every_rule
+def test_a_missing_cell_is_never_flagged_or_filled(rule):
+    judges_the_rest = rule in CELL_RULES or RULES[rule].takes_gaps
+    scores = run(data(), "score", rule)
+    if rule in CELL_RULES:
+        assert np.isnan(scores.loc[GAP, "a"])
+    assert scores.notna().to_numpy()[GAP].any() == judges_the_rest
+    assert GAP in run(data(), "drop", rule).index
+    for verb in treatments_of(rule):
+        assert np.isnan(run(data(), verb, rule).loc[GAP, "a"])
+
+
+@every_rule
+def test_infinity_is_flagged_and_enters_no_statistic(rule):
+    infinite, missing = data(), data()
+    infinite.loc[[60, 90], "a"], missing.loc[[60, 90], "a"] = [np.inf, -np.inf], np.nan
+    assert rows_flagged(infinite, rule)[[60, 90]].all()
+    if rule not in CELL_RULES:
+        missing.loc[[60, 90]] = np.nan
+    others = [run(frame, "score", rule).drop([60, 90]) for frame in (infinite, missing)]
+    assert_close(*others)
+    for verb in verbs_of(rule):
+        if verb == "clip" and rule in REGRESSION_RULES:
+            with pytest.raises(ValueError, match="no finite bound"):
+                run(infinite, verb, rule)
+        elif verb in TREATMENTS:
+            assert not np.isinf(run(infinite, verb, rule).to_numpy()).any()
+        else:
+            run(infinite, verb, rule)
+
+
+@every_rule
+@pytest.mark.parametrize(
+    "dtype", ["float32", "Float64", "Int64", "double[pyarrow]", "int32[pyarrow]", "object"]
+)
+def test_dtypes_agree_and_unflagged_cells_stay(rule, dtype):
+    frame = data().astype(dtype).assign(note="text", count=np.int8(3))
+    mask = run(frame, "detect", rule)
+    np.testing.assert_array_equal(rows_flagged(frame, rule), rows_flagged(data(), rule))
+    for verb in treatments_of(rule):
+        result, plain = run(frame, verb, rule), run(data(), verb, rule)
+        assert_frame_equal(result[["note", "count"]], frame[["note", "count"]])
+        for name in "abc":
+            flags = mask[name] if rule in CELL_RULES else mask
+            assert type(result[name].dtype) is type(frame[name].dtype) or "Int" in dtype
+            assert result[name][~flags].dropna().tolist() == frame[name][~flags].dropna().tolist()
+            assert flags.any() or result[name].dtype == frame[name].dtype
+            assert_close(result[name], plain[name], rtol=1e-6, atol=verb == "clip")
+
+
+@every_rule
+def test_decimals_count_as_numbers(rule):
+    decimals = data().map(Decimal, na_action="ignore")
+    np.testing.assert_array_equal(rows_flagged(decimals, rule), rows_flagged(data(), rule))
+    assert isinstance(run(decimals, "replace", rule).loc[WILD, "a"], Decimal)
+
+
+@pytest.mark.parametrize("rule", [name for name in CELL_RULES if name != "limits"])
+@pytest.mark.parametrize("start", [pd.Timedelta(0), pd.Timestamp("2024-03-31", tz="Europe/Oslo")])
+def test_column_rules_take_times(rule, start):
+    times = data().apply(lambda column: start + pd.to_timedelta(column, unit="s"))
+    assert run(times, "detect", rule).equals(run(data(), "detect", rule))
+    assert isinstance(run(times, "bounds", rule)["upper"].iloc[0], type(start))
+    for verb in verbs_of(rule):
+        result = run(times, verb, rule)
+        if verb in TREATMENTS:
+            assert result.dtypes.equals(times.dtypes)
+            assert_close(
+                (result["a"] - start).dt.total_seconds(), run(data(), verb, rule)["a"], atol=1
+            )
+
+
+@pytest.mark.parametrize("rule", [name for name in RULES if name != "limits"])
+def test_units_and_offsets_change_no_flag(rule):
+    converted = data() * [1e-7, 1e5, 1.8] + [3, -1e12, 32]
+    assert run(converted, "detect", rule).equals(run(data(), "detect", rule))
+    assert run(data(), "score", rule).equals(run(data(), "score", rule))
+
+
+@pytest.mark.parametrize("rule", [name for name in RULES if name != "limits"])
+def test_constant_data_and_rounding_noise_are_not_flagged(rule):
+    frame = pd.DataFrame(0.3, index=range(50), columns=["a", "b", "c"])
+    assert not rows_flagged(frame, rule).any()
+    frame.iloc[7] = 0.1 + 0.2
+    assert not rows_flagged(frame, rule).any()
+
+
+@every_rule
+@pytest.mark.parametrize("case", ["empty", "empty groups", "all missing", "one row", "lone groups"])
+def test_nothing_to_judge_gives_no_flags(rule, case):
+    frame, more = {
+        "empty": (data().iloc[:0], {}),
+        "empty groups": (data().iloc[:0].assign(g=0), {"by": "g"}),
+        "all missing": (data() * np.nan, {}),
+        "one row": (data().iloc[:1], {}),
+        "lone groups": (data().iloc[:5].assign(g=range(5)), {"by": "g"}),
+    }[case]
+    with unjudged_allowed():
+        assert not rows_flagged(frame, rule, **more).any()
+        for verb in verbs_of(rule):
+            result = run(frame, verb, rule, **more)
+            if verb in (*TREATMENTS, "drop"):
+                assert_frame_equal(result, frame)
+
+
+@every_rule
+def test_groups_are_judged_and_filled_apart(rule):
+    other = data()[::-1].reset_index(drop=True) / 8
+    both = pd.concat([data().assign(g="x"), other.assign(g=None)]).sort_index(kind="stable")
+    for verb in ["detect", "score", *treatments_of(rule)]:
+        result = run(both, verb, rule, by="g")
+        result = result[["a", "b", "c"]] if result.ndim == 2 else result
+        assert_close(result.iloc[::2], run(data(), verb, rule))
+        assert_close(result.iloc[1::2], run(other, verb, rule))
+
+
+@pytest.mark.parametrize("rule", [name for name in RULES if name != "limits"])
+def test_many_unjudged_rows_give_one_warning(rule):
+    frame = data().assign(g=np.maximum(np.arange(ROWS), 99))
+    with pytest.warns(OutlierWarning) as caught:
+        assert rows_flagged(frame, rule, by="g")[WILD]
+    assert len(caught) == 1
+    assert caught[0].filename == __file__
+
+
+@every_rule
+def test_errors_name_the_cause(rule):
+    frame = data()
+    with pytest.raises(TypeError, match=r"no option 'exclued'\. Did you mean 'exclude'"):
+        getattr(frame.outliers, rule)(**options(rule), exclued="c")
+    with pytest.raises(ValueError, match=f"Did you mean '{rule}'"):
+        frame.outliers.drop(rule + "x")
+    with pytest.raises(KeyError, match=r"no column 'A'\. Did you mean 'a'"):
+        rows_flagged(frame, rule, ("A", "b", "c"))
+    if rule != "leverage":
+        with pytest.raises(TypeError, match=r"'a' holds .* not numbers"):
+            rows_flagged(frame.assign(a="text"), rule)
+    assert_frame_equal(frame, data())
+
+
+@pytest.mark.parametrize("rule", [name for name in RULES if name not in CANNOT_FIT])
+def test_a_fitted_rule_ignores_the_batch(rule):
+    fitted = pickle.loads(pickle.dumps(run(data().drop(WILD), "fit", rule)))
+    assert rule in repr(fitted)
+    new = data().iloc[WILD - 3 : WILD + 3][["c", "a", "b"]] + 0.5
+    assert new.outliers.detect(fitted, rows=True)[WILD]
+    for verb in ["detect", "score", "mask", "replace", *["clip"] * (rule in HAS_BOUNDS)]:
+        one_by_one = [getattr(new.loc[[i]].outliers, verb)(fitted) for i in new.index]
+        assert_close(pd.concat(one_by_one), getattr(new.outliers, verb)(fitted))
+    for verb in verbs_of(rule):
+        getattr(new.outliers, verb)(fitted)
+
+
+@pytest.mark.parametrize("rule", ROW_RULES)
+def test_row_options(rule):
+    frame = data()
+    assert frame.outliers.detect(rule, contamination=0.1).sum() == 12
+    scores = frame.outliers.score(rule)
+    assert (
+        frame.outliers.detect(rule, threshold=scores.median()).sum()
+        == (scores > scores.median()).sum()
+    )
+    assert frame.outliers.score(rule, missing="impute").notna().all()
+    with pytest.raises(ValueError, match="both set the cutoff"):
+        frame.outliers.detect(rule, threshold=2, contamination=0.1)
+    with pytest.raises(ValueError, match="does not say which cell"):
+        frame.outliers.mask(rule)
+
+
+@pytest.mark.parametrize("rule", [n for n in CELL_RULES if n not in ("limits", "contextual")])
+def test_column_options(rule):
+    frame = data()
+    frame.loc[80, "a"] = 1
+
+    def low_and_high(**more):
+        return run(frame, "detect", rule, **more).loc[[80, WILD], "a"].tolist()
+
+    assert low_and_high(side="upper") == [False, True]
+    assert not low_and_high(side="lower")[1]
+    assert low_and_high(min_deviation=20_000) == [False, True]
+    assert low_and_high(min_deviation=1e6) == [False, False]
+    for name, forward in {"log": np.log, "log1p": np.log1p, "sqrt": np.sqrt}.items():
+        assert run(frame, "detect", rule, transform=name).equals(
+            run(forward(frame), "detect", rule)
+        )
+        assert_close(
+            forward(run(frame, "clip", rule, transform=name)), run(forward(frame), "clip", rule)
+        )
+    with pytest.raises(ValueError, match="'log' needs values above 0, but 'a'"):
+        run(frame - 1, "detect", rule, transform="log")
+
+
+@pytest.mark.parametrize("rule", [*(n for n in CELL_RULES if n != "contextual"), *ROW_RULES])
+def test_a_series_gives_a_series(rule):
+    series = data()["a"].rename("price")
+    keywords = {key: value for key, value in options(rule).items() if key != "columns"}
+    for verb in verbs_of(rule):
+        result = getattr(series.outliers, verb)(rule, **keywords)
+        if verb in (*TREATMENTS, "drop", "detect", "score"):
+            assert result.name == "price"
+            in_frame = getattr(series.to_frame().outliers, verb)(rule, "price", **keywords)
+            assert_close(result, in_frame)

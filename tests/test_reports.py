@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support import B, assert_close, normal
+
+
+@pytest.fixture
+def sales():
+    frame = pd.DataFrame({"price": [*B, 500, -90, np.nan], "shop": "north"})
+    return frame.set_axis([f"r{i}" for i in range(23)])
+
+
+def test_summary_figures(sales):
+    line = sales.outliers.summary("iqr").loc["price"]
+    present = sales["price"].dropna()
+    first, third = present.quantile([0.25, 0.75])
+    fences = [first - 1.5 * (third - first), third + 1.5 * (third - first)]
+    assert_close(line.drop("note").astype(float), [22, 1, 2, 2 / 22, *fences, present.mean(), 11.5])
+
+
+def test_explain_is_tidy_and_strangest_first(sales):
+    lines = sales.outliers.explain("mad")
+    assert lines.columns.tolist() == [
+        "column",
+        "value",
+        "expected",
+        "lower",
+        "upper",
+        "score",
+        "reason",
+    ]
+    assert lines.index.tolist() == ["r20", "r21"]
+    assert lines["expected"].tolist() == [11.5, 11.5]
+    assert sales[:20].outliers.explain().columns.equals(lines.columns)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "reason"),
+    [
+        ({"rule": "iqr"}, "price is 500; typical values are about 11.5 (6.5 to 16.5)"),
+        (
+            {"rule": "iqr", "side": "upper"},
+            "price is 500; typical values are about 11.5 (at most 16.5)",
+        ),
+        (
+            {"rule": "iqr", "by": "shop"},
+            "price is 500; typical values for shop north are about 11.5",
+        ),
+        (
+            {"rule": "limits", "upper": {"price": 499.99}},
+            "price is 500, above the upper limit of 499.99",
+        ),
+        ({"rule": "hampel"}, "price is 500; nearby values are about 12 ("),
+        ({"rule": "knn"}, "price is 500; ordinary rows have about 11.5 (knn score"),
+        ({"rule": lambda df: df["price"] > 100}, "the mask marks this row"),
+    ],
+)
+def test_sentences(sales, keywords, reason):
+    assert sales.outliers.explain(**keywords).loc["r20", "reason"].startswith(reason)
+
+
+def test_moving_bounds_have_a_line_per_cell(sales):
+    bounds = sales.assign(twice=2 * sales["price"]).outliers.bounds("hampel", by="shop")
+    assert bounds.columns.tolist() == ["shop", "column", "lower", "upper"]
+    assert bounds.index.equals(sales.index.repeat(2))
+    assert_close(bounds["upper"][1::2], 2 * bounds["upper"][::2])
+
+
+def test_highlight_marks_cells_and_escapes_text():
+    tag = "<script>alert(1)</script>"
+    frame = pd.DataFrame({tag: [*B, 500, 600], "note": tag, "list": [[tag]] * 22}, [tag] * 22)
+    styler = frame.rename_axis(index=tag, columns=tag).outliers.highlight()
+    page = styler.to_html()
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+    assert {cell for cell, style in styler._compute().ctx.items() if style} == {(0, 0), (1, 0)}
+
+
+def test_highlight_of_a_large_table_shows_the_strangest():
+    series = pd.Series(normal(100_000))
+    styler = series.outliers.highlight("zscore", threshold=1)
+    assert set(styler.data.index) == set((series - series.mean()).abs().nlargest(200).index)
+    assert "the strangest 200 are shown" in styler.to_html()
+
+
+def test_highlight_marks_the_blamed_cell_of_a_row():
+    frame = pd.DataFrame(normal(100, 3, seed=1))
+    frame.loc[4, 2] = 30
+    styler = frame.outliers.highlight("mahalanobis")
+    assert styler.data.index.tolist() == [4]
+    assert {cell for cell, style in styler._compute().ctx.items() if style} == {(0, 2)}
