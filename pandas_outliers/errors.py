@@ -3,10 +3,13 @@
 import difflib
 import inspect
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parent)
+_is_silenced = ContextVar("is_silenced", default=False)
 
 
 class OutlierWarning(UserWarning):
@@ -19,10 +22,22 @@ class TooFewRows(ValueError):
 
 def warn(message: str) -> None:
     """Warn, pointing at the user's line."""
+    if _is_silenced.get():
+        return
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, OutlierWarning, stacklevel=level)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Hold back our warnings, in this thread alone."""
+    token = _is_silenced.set(True)
+    try:
+        yield
+    finally:
+        _is_silenced.reset(token)
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

@@ -11,9 +11,30 @@ from .detection import CellDetection, Detection, Judge, RowDetection
 from .errors import listed
 from .reports.bounds import bounds
 from .table import Table
-from .table.groups import Keys, names_only
+from .table.groups import Keys, names_only, require_fixed_bins
 
 FILL_STATISTICS = ("median", "mean")
+
+
+@dataclass(frozen=True)
+class WithFills:
+    """A judge whose detections fill from values learned elsewhere."""
+
+    judge: Judge
+    keys: Keys
+    fills: Mapping[Hashable, Mapping[str, Floats]]
+
+    def detect(self, table: Table) -> Detection:
+        detection = self.judge.detect(table)
+        places = detection.table.groups.keys.positions_in(self.keys)
+        is_renamed = table.is_series and len(self.fills) == 1
+        detection.fills = {
+            table.labels[0] if is_renamed else label: {
+                statistic: take_or_nan(values, places) for statistic, values in fills.items()
+            }
+            for label, fills in self.fills.items()
+        }
+        return detection
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,16 +68,14 @@ class FittedRule:
     rule: str
     columns: list[Hashable]
     by: Any
-    _judge: Judge
-    _keys: Keys
-    _fills: Mapping[Hashable, Mapping[str, Floats]]
+    _judge: WithFills
     # How the columns were given: None, "one" or "several".
     _named: str | None
     _on: Any
     _learned_text: str
 
     def __repr__(self) -> str:
-        grouped = f", by=[{listed(self._keys.names)}]" if self._keys.names else ""
+        grouped = f", by=[{listed(self._judge.keys.names)}]" if self._judge.keys.names else ""
         heading = f"FittedRule({self.rule!r}, columns=[{listed(self.columns, 20)}]{grouped})"
         return f"{heading}\n{self._learned_text}"
 
@@ -67,27 +86,23 @@ class FittedRule:
         if table.request.columns is None and self._named:
             single = self._named == "one" or table.is_series
             detection.choice = replace(detection.choice, named=True, single=single)
-        places = table.groups.keys.positions_in(self._keys)
-        is_renamed = table.is_series and len(self._fills) == 1
-        detection.fills = {
-            table.labels[0] if is_renamed else label: {
-                statistic: take_or_nan(values, places) for statistic, values in fills.items()
-            }
-            for label, fills in self._fills.items()
-        }
         return detection
 
     def _by(self, table: Table) -> Any:
         given = table.request.by
-        if given is None and self.by is None and self._keys.names:
+        if given is None and self.by is None and self._judge.keys.names:
             raise ValueError("The rule was fitted with an array of keys: pass this data's as by=.")
         if given is None:
             return self.by
         names = table.groups.keys.names
-        if len(names) != len(self._keys.names) or (
-            self.by is not None and names != self._keys.names
+        if len(names) != len(self._judge.keys.names) or (
+            self.by is not None and names != self._judge.keys.names
         ):
-            fitted = f"by {listed(self._keys.names)}" if self._keys.names else "without groups"
+            fitted = (
+                f"by {listed(self._judge.keys.names)}"
+                if self._judge.keys.names
+                else "without groups"
+            )
             raise ValueError(f"The rule was fitted {fitted}. Leave by= out, or give it to fit().")
         return given
 
@@ -113,14 +128,13 @@ def fitted_rule(detection: Detection, fills: Mapping[Hashable, Mapping[str, Floa
     if isinstance(detection.learned, str):
         raise ValueError(f"{detection.name} cannot be fitted: {detection.learned}.")
     table, choice = detection.table, detection.choice
+    require_fixed_bins(table.request.by)
     is_one = choice.single and not table.is_series
     return FittedRule(
         detection.name,
         [column.label for column in choice.columns],
         table.request.by if names_only(table, table.request.by) else None,
-        detection.learned,
-        table.groups.keys,
-        fills,
+        WithFills(detection.learned, table.groups.keys, fills),
         "one" if is_one else "several" if choice.named else None,
         table.request.on,
         _describe(detection),

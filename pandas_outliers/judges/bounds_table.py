@@ -28,49 +28,51 @@ class BoundsTableJudge:
         if not isinstance(bounds, pd.DataFrame):
             raise TypeError("bounds= takes a table from bounds(). Read a file with pd.read_csv.")
         self._lines = _tidy(bounds)
-        self.key_names = [name for name in self._lines.columns if name not in FIELDS]
+        self._key_names = [name for name in self._lines.columns if name not in FIELDS]
 
     def detect(self, table: Table) -> Detection:
         table = self._grouped(table)
-        keys = [pd.Index(self._lines[name], tupleize_cols=False) for name in self.key_names]
-        codes, known_keys = (
-            distinct_keys(table.groups.keys.names, keys) if keys else (None, Keys([], []))
-        )
-        _refuse_keys_read_as_missing(table.groups.keys, known_keys)
-        groups = np.zeros(len(self._lines), dtype=np.intp) if codes is None else codes
-        labels, distinct = pd.factorize(self._lines["column"], use_na_sentinel=False)
-        known = []
-        for i, label in enumerate(distinct):
-            column = _find_column(table, label, list(distinct))
-            if column is not None:
-                known.append(self._read(column, np.flatnonzero(labels == i), groups, known_keys))
-        if len({each.label for each in known}) < len(known):
-            raise ValueError("bounds= spells one column in two ways. Keep one of the spellings.")
+        groups, keys = self._line_groups(table.groups.keys)
+        codes, labels = pd.factorize(self._lines["column"], use_na_sentinel=False)
+        found = [_find_column(table, label, list(labels)) for label in labels]
+        positions = np.array([-1 if column is None else column.position for column in found])[codes]
+        known = [
+            self._read(table.columns[position], np.flatnonzero(positions == position), groups, keys)
+            for position in pd.unique(positions[positions >= 0])
+        ]
         if not known:
-            raise KeyError(f"The data has none of the columns in bounds=: [{listed(distinct)}].")
-        return KnownFences("limits", known_keys, known).detect(table)
+            raise KeyError(f"The data has none of the columns in bounds=: [{listed(labels)}].")
+        return KnownFences("limits", keys, known).detect(table)
+
+    def _line_groups(self, ours: Keys) -> tuple[Ints, Keys]:
+        """The group of each line, and the keys of those groups, in the order of the data's."""
+        if not self._key_names:
+            return np.zeros(len(self._lines), dtype=np.intp), Keys([], [])
+        by_text = {str(name): name for name in self._key_names}
+        pairs = zip(ours.names, ours.values, strict=True)
+        keys = [_read_keys(name, self._lines[by_text[str(name)]], seen) for name, seen in pairs]
+        return distinct_keys(ours.names, keys)
 
     def _grouped(self, table: Table) -> Table:
         """The table, grouped by the keys that the bounds have."""
-        if not self.key_names:
+        if not self._key_names:
             return table
         if table.request.by is None:
             available = [*([] if table.is_series else table.labels), *table.data.index.names]
             by_text = {str(label): label for label in available}
-            if unknown := [name for name in self.key_names if str(name) not in by_text]:
+            if unknown := [name for name in self._key_names if str(name) not in by_text]:
                 raise ValueError(
                     f"bounds= has the extra column {listed(unknown)}, which would be a group key, "
                     "but the data has no such column. Drop it, or give the keys with by=."
                 )
-            by = [by_text[str(name)] for name in self.key_names]
+            by = [by_text[str(name)] for name in self._key_names]
             return Table(table.data, replace(table.request, by=by))
         names = [str(name) for name in table.groups.keys.names]
-        if sorted(names) != sorted(map(str, self.key_names)):
+        if sorted(names) != sorted(map(str, self._key_names)):
             raise ValueError(
-                f"bounds= is grouped by {listed(self.key_names)}, but by= gives {listed(names)}. "
+                f"bounds= is grouped by {listed(self._key_names)}, but by= gives {listed(names)}. "
                 "Leave by= out."
             )
-        self.key_names.sort(key=lambda name: names.index(str(name)))
         return table
 
     def _read(self, column: Column, lines: Ints, groups: Ints, keys: Keys) -> KnownColumn:
@@ -162,11 +164,12 @@ def _parse(column: Column, cell: Any, side: str) -> Any:
     )
 
 
-def _refuse_keys_read_as_missing(ours: Keys, known: Keys) -> None:
-    for name, mine, theirs in zip(known.names, ours.values, known.values, strict=False):
-        lost: set[Hashable] = (_READ_AS_MISSING & set(mine)) - set(theirs)
-        if lost and theirs.hasnans:
-            raise ValueError(
-                f"The group key {name!r} has the value {min(map(str, lost))!r}, which bounds= "
-                "holds as missing. Read the file with keep_default_na=False, na_values=['']."
-            )
+def _read_keys(name: Hashable, keys: pd.Series, in_data: pd.Index) -> pd.Index:
+    seen = set(in_data)
+    if keys.hasnans and (lost := (_READ_AS_MISSING & seen) - set(keys)):
+        raise ValueError(
+            f"The group key {name!r} has the value {min(lost)!r}, which bounds= holds as missing. "
+            "Read the file with keep_default_na=False, na_values=['']."
+        )
+    padded = {key: key.strip() for key in keys if isinstance(key, str) and key not in seen}
+    return pd.Index([padded.get(key, key) for key in keys] if padded else keys, tupleize_cols=False)

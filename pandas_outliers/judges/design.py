@@ -29,11 +29,18 @@ class Design:
     # Learned from the data: the levels of each factor, and the formula's terms with their state.
     levels: Mapping[Hashable, pd.Index] = field(default_factory=dict)
     terms: Any = None
+    # True for positions, or for a term such as x - x.mean().
+    depends_on_batch: bool = False
 
     @property
     def labels(self) -> list[Hashable]:
         variables = self.formula.variables if self.formula else []
         return list(dict.fromkeys([*self.response, *variables, *self.numbers, *self.factors]))
+
+    @property
+    def has_state(self) -> bool:
+        """Whether the formula has terms that learned from the data, such as splines."""
+        return self.terms is not None and any(side.transform_state for side in self.terms)
 
     @property
     def categorical(self) -> list[Hashable]:
@@ -69,7 +76,13 @@ class Design:
         complete = design._complete(table)
         if self.formula is None or not complete.any():
             return design
-        return replace(design, terms=self.formula.evaluate(self.formula.terms, table, complete)[0])
+        terms, *together = self.formula.evaluate(self.formula.terms, table, complete)
+        only_first = np.arange(len(table)) == complete.argmax()
+        _, *alone = self.formula.evaluate(terms, table, only_first)
+        is_same = all(
+            np.allclose(a[:1], b, 1e-9, 0, True) for a, b in zip(together, alone, strict=True)
+        )
+        return replace(design, terms=terms, depends_on_batch=not is_same)
 
     def observe(self, table: Table) -> tuple[Observations, Bools, Bools]:
         """All rows as numbers; which of them are complete and finite; which hold infinity."""
@@ -133,7 +146,7 @@ def plan(
     if table.is_series:
         if y is not None or formula is not None:
             raise TypeError("A Series is regressed on its index: leave out y= and formula=.")
-        return Design(is_trend=True), choose(table, "rows")
+        return Design(is_trend=True, depends_on_batch=is_by_position(table)), choose(table, "rows")
     if formula is not None:
         if y is not None or request.columns is not None or request.exclude is not None:
             raise TypeError("formula= names all its columns: leave out y=, columns= and exclude=.")
@@ -175,12 +188,15 @@ def described(table: Table, design: Design, notes: Mapping[int, str]) -> Choice:
 
 def trend_axis(table: Table) -> Floats:
     """What a Series is regressed on: its times, else its numeric index, else its positions."""
-    index = table.data.index
-    if table.timeline.source is not None:
-        return _numbers(table.timeline.source)
-    if index.dtype.kind in "iuf":
-        return _numbers(Column(pd.Series(index), index.name, -1))
-    return np.arange(len(table), dtype=float)
+    if is_by_position(table):
+        return np.arange(len(table), dtype=float)
+    return _numbers(table.timeline.source or Column(pd.Series(table.data.index), None, -1))
+
+
+def is_by_position(table: Table) -> bool:
+    return (
+        table.is_series and not table.timeline.source and table.data.index.dtype.kind not in "iuf"
+    )
 
 
 def _numbers(column: Column) -> Floats:

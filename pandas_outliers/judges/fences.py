@@ -28,17 +28,16 @@ class FenceJudge:
         def judge(column: Column) -> tuple[Verdict, KnownColumn, Ints]:
             reading = Reading.of(column, self.options)
             values = by_group(reading.values(column), table.groups)
-            known = self.learn(column, reading, values)
+            values.noise = reading.noise
+            known = KnownColumn(column.label, column.kind, self.fence(values), reading)
             return FenceVerdict(column, known.fence, reading, table.groups), known, values.count
 
         results = for_columns(judge, choice.columns, len(table))
         known = self.gather(table.groups.keys, [result[1:] for result in results])
         return CellDetection(self.rule.name, table, choice, known, [each[0] for each in results])
 
-    def learn(self, column: Column, reading: Reading, values: Reducer) -> KnownColumn:
-        values.noise = reading.noise
-        fence = without_tiny_samples(self.rule.run(self.options, values), values.count)
-        return KnownColumn(column.label, column.kind, fence, reading)
+    def fence(self, values: Reducer) -> Fence:
+        return without_tiny_samples(self.rule.run(self.options, values), values.count)
 
     def gather(self, keys: Keys, learned: Sequence[tuple[KnownColumn, Ints]]) -> KnownFences:
         """Join the columns' fences, and warn once where samples were too small for them."""

@@ -61,7 +61,7 @@ class RegressionJudge:
             fit = LinearFit.of(observations.moments())
             influence = fit.influence(observations)
             if np.isnan(influence.slack).any():
-                fit = fit.settle([fit.pinned(observations, influence)])
+                fit = fit.settle(fit.pinned(observations, influence))
                 influence = fit.influence(observations)
             parts.append((rows, influence))
             return fit
@@ -102,6 +102,8 @@ class KnownRegression:
         """Why this cannot judge other data."""
         if self.judge.rule.name not in _HOLD_FOR_NEW_ROWS:
             return "it describes the rows at hand. Fit 'residuals' or 'leverage' instead"
+        if self.design.depends_on_batch:
+            return "its predictors depend on the other rows. Make them columns first"
         return None
 
     def detect(self, table: Table) -> Detection:

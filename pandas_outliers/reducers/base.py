@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,8 @@ class Reducer(ABC):
     """
 
     count: Ints
-    noise: float = ROUNDING
+    # The relative difference that rounding alone can cause.
+    noise: Any = ROUNDING
 
     @abstractmethod
     def _moments(self, scale: float) -> tuple[Floats, Floats]:
@@ -65,7 +67,7 @@ class Reducer(ABC):
         """How many values lie below `centre` and how many above, by more than rounding."""
         slack = self.noise * np.abs(centre)
         edges = np.stack([centre - slack, np.nextafter(centre + slack, np.inf)])
-        below, not_above = self._count_under(edges)
+        below, not_above = self.count_under(edges)
         return below, self.count - not_above
 
     def distance_at(self, centre: Floats, ranks: Ints) -> Floats:
@@ -86,7 +88,8 @@ class Reducer(ABC):
         """Each sample's values in order, for statistics that quantiles cannot give."""
         raise NotImplementedError
 
-    def _count_under(self, edges: Floats) -> Ints:
+    def count_under(self, edges: Floats) -> Ints:
+        """How many values lie under each edge. The edges are shaped like the ranks of `at`."""
         limit = np.broadcast_to(self.count, edges.shape)
         return _first_false(lambda ranks: self.at(ranks) < edges, limit)
 

@@ -9,6 +9,7 @@ from ..arrays import Floats, Ints
 from .base import Reducer
 
 _SORT_BELOW = 20_000
+_MOST_SCANS = 8
 
 
 class Whole(Reducer):
@@ -42,7 +43,11 @@ class Whole(Reducer):
             self._place(sorted(set(ranks.ravel().tolist())))
         return self._values[ranks]
 
-    def _count_under(self, edges: Floats) -> Ints:
+    def count_under(self, edges: Floats) -> Ints:
+        if len(edges) > _MOST_SCANS:
+            self._sort()
+        if self._is_sorted:
+            return np.searchsorted(self._values, edges)
         return np.array([[np.count_nonzero(self._values < edge)] for edge in edges[:, 0]])
 
     def _sort(self) -> None:

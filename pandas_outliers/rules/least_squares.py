@@ -26,6 +26,13 @@ class Pinned(NamedTuple):
     # Rows that are alone in their level count among the others, since a refit cannot help them.
     alone: int
 
+    @classmethod
+    def merge(cls, parts: Sequence["Pinned"]) -> "Pinned":
+        rows = Observations.concat([part.rows for part in parts])
+        return cls(
+            rows, Moments.merge([part.others for part in parts]), sum(p.alone for p in parts)
+        )
+
 
 @dataclass(frozen=True)
 class LinearFit:
@@ -74,21 +81,21 @@ class LinearFit:
     def sigma(self) -> float:
         return float(np.sqrt(self.scatter / self.freedom))
 
-    def settle(self, parts: Sequence[Pinned]) -> "LinearFit":
+    def settle(self, split: Pinned) -> "LinearFit":
         """Find the figures of the rows that the fit passes through, by fitting without each.
 
         A wild predictor gives them; a row that alone determines a parameter has none.
         """
-        pinned = Observations.concat([part.rows for part in parts])
+        pinned = split.rows
         count, refitted = len(pinned.levels), []
         for i in range(count if count <= _MOST_REFITS and self.freedom > 2 else 0):
             row, rest = pinned.take(slice(i, i + 1)), pinned.take(np.delete(np.arange(count), i))
-            without = LinearFit.of(Moments.merge([rest.moments(), *(p.others for p in parts)]))
+            without = LinearFit.of(Moments.merge([rest.moments(), split.others]))
             if without.p == self.p:
                 seen = without.influence(row)
                 slack = 1 / (1 + seen.leverage[0])
                 refitted.append((row.matrix()[0], seen.residual[0] * slack, slack))
-        untested = sum(part.alone for part in parts) + count - len(refitted)
+        untested = split.alone + count - len(refitted)
         return replace(self, tests=self.n - untested, refitted=tuple(refitted))
 
     def influence(self, rows: Observations) -> "Influence":

@@ -126,6 +126,23 @@ def names_only(table: "Table", by: Any) -> bool:
     return by is None or not any(_holds_keys(item) for item in _as_items(table, by))
 
 
+def require_fixed_bins(by: Any) -> None:
+    """Refuse time bins that start wherever the data does, and so differ from batch to batch."""
+    for item in by if isinstance(by, list) else [by]:
+        freq = getattr(item, "freq", None) if isinstance(item, pd.Grouper) else None
+        if freq is None:
+            continue
+        is_tick = isinstance(freq, pd.offsets.Tick)
+        origin = str(getattr(item, "origin", "start_day"))
+        repeats_daily = pd.Timedelta(days=1).value % freq.nanos == 0 if is_tick else freq.n == 1
+        is_anchored = is_tick and not origin.startswith(("start", "end"))
+        if not (is_anchored or (repeats_daily and origin.endswith("day"))):
+            raise ValueError(
+                f"Bins of {freq.freqstr!r} start at the data's first day, so another batch would "
+                "get other groups. Make the key a column, as with .dt.floor(), and group by that."
+            )
+
+
 def _as_items(table: "Table", by: Any) -> list[Any]:
     if isinstance(by, tuple) and not table.has(by):
         by = list(by)

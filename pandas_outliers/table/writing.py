@@ -71,6 +71,15 @@ def as_floats(column: Column, values: Floats) -> Any:
     return _array(values, dtype if keeps_dtype else _float_of_family(dtype))
 
 
+def loses_digits(integers: Floats) -> bool:
+    """Whether some of these are too large for a float to hold exactly."""
+    return bool((np.abs(integers) >= _EXACT_AS_FLOAT).any())
+
+
+def nullable(integers: pd.Series) -> pd.Series:
+    return integers.convert_dtypes() if isinstance(integers.dtype, np.dtype) else integers
+
+
 def _write_integers(column: Column, rows: Ints, values: Floats) -> pd.Series:
     series, dtype = column.series, column.series.dtype
     present = values[~np.isnan(values)]
@@ -78,7 +87,7 @@ def _write_integers(column: Column, rows: Ints, values: Floats) -> pd.Series:
     if holds_gaps and np.array_equal(present, np.rint(present)) and _fits(column, present):
         return _put(series, rows, _as_integers(column, values))
     kept = np.delete(column.values, rows) + column.origin
-    if not (np.abs(kept) >= _EXACT_AS_FLOAT).any():
+    if not loses_digits(kept):
         floats = column.values + column.origin
         floats[rows] = values + column.origin
         return pd.Series(_array(floats, _float_of_family(dtype)))
@@ -87,8 +96,7 @@ def _write_integers(column: Column, rows: Ints, values: Floats) -> pd.Series:
             f"Column {column.label!r} holds integers too large for floats, and the new value does "
             "not fit its dtype. Give a value that does, or use mask()."
         )
-    nullable = series.convert_dtypes() if isinstance(dtype, np.dtype) else series
-    return _put(nullable, rows, _as_integers(column, np.rint(values)))
+    return _put(nullable(series), rows, _as_integers(column, np.rint(values)))
 
 
 def _fits(column: Column, values: Floats) -> bool:

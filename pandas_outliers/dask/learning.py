@@ -1,0 +1,198 @@
+"""Learn a rule from all partitions, with the maths that pandas uses."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..arrays import Floats
+from ..detection import Detection, Judge
+from ..errors import TooFewRows
+from ..judges.design import Design
+from ..judges.fence_verdict import Reading
+from ..judges.fences import FenceJudge
+from ..judges.known import KnownColumn
+from ..judges.models import as_matrix
+from ..judges.regression import KnownRegression, RegressionJudge, Sample
+from ..judges.rows import KnownRows, Preparation, RowJudge, RowModel
+from ..judges.unjudged import unjudged, warn_of_first
+from ..rules.blame import Blame
+from ..rules.covariance import classical_distance
+from ..rules.least_squares import LinearFit, Pinned
+from ..rules.moments import Moments
+from ..table import Choice, Table, choose
+from ..table.groups import Keys
+from .partitions import Partitions, groups_among
+from .reducer import Distributed, Source
+from .survey import survey
+
+Model = TypeVar("Model")
+
+
+@dataclass(frozen=True)
+class Learned:
+    """Judges any partition as the whole table's own rows, with the whole table's choice."""
+
+    judge: Judge
+    labels: list[Hashable]
+    notes: dict[int, str]
+    named: bool
+
+    @classmethod
+    def of(cls, judge: Judge, choice: Choice) -> "Learned":
+        return cls(judge, [column.label for column in choice.columns], choice.notes, choice.named)
+
+    def detect(self, table: Table) -> Detection:
+        request = table.request
+        if request.exclude is not None:
+            columns = None if request.columns is None else self.labels
+            table = Table(table.data, replace(request, columns=columns, exclude=None))
+        detection = self.judge.detect(table)
+        detection.choice = replace(detection.choice, notes=self.notes, named=self.named)
+        return detection
+
+
+def learn(judge: Judge, partitions: Partitions) -> tuple[Learned, Table]:
+    """The learned rule, and a small table that has all the groups."""
+    like = Table(partitions.data._meta, partitions.request)
+    factors = judge.plan(like)[0].categorical if isinstance(judge, RegressionJudge) else []
+    found = survey(partitions, factors)
+    table = Table(found.witnesses, partitions.request)
+    if isinstance(judge, RegressionJudge):
+        design, choice = judge.plan(table, found.profiles)
+        known = _regression(judge, design, table, partitions.reading(design.labels, table))
+        return Learned.of(known, choice), table
+    choice = choose(
+        table, "cells" if isinstance(judge, FenceJudge) else "rows", None, found.profiles
+    )
+    partitions = partitions.reading([column.label for column in choice.columns], table)
+    if isinstance(judge, FenceJudge):
+        return Learned.of(_fences(judge, choice, table, partitions), choice), table
+    assert isinstance(judge, RowJudge)
+    return Learned.of(_mahalanobis(judge, choice, table, partitions), choice), table
+
+
+def _fences(judge: FenceJudge, choice: Choice, table: Table, partitions: Partitions) -> Judge:
+    keys, size = table.groups.keys, len(table.groups)
+    readings = {column.label: Reading.of(column, judge.options) for column in choice.columns}
+    values = Distributed(partitions, Source(partial(_judged_values, readings), keys))
+    values.noise = np.repeat([reading.noise for reading in readings.values()], size)
+    fence = judge.fence(values)
+    samples = np.arange(len(readings) * size).reshape(len(readings), size)
+    return judge.gather(
+        keys,
+        [
+            (KnownColumn(c.label, c.kind, fence.take(own), readings[c.label]), values.count[own])
+            for c, own in zip(choice.columns, samples, strict=True)
+        ],
+    )
+
+
+def _judged_values(readings: dict[Hashable, Reading], table: Table) -> list[Floats]:
+    return [reading.values(table.column(label)) for label, reading in readings.items()]
+
+
+@dataclass(frozen=True)
+class _GroupMoments:
+    by_group: dict[int, Moments]
+    # The rows that hold a finite value but no infinity.
+    to_judge: int
+
+    @classmethod
+    def merge(cls, parts: Sequence["_GroupMoments"]) -> "_GroupMoments":
+        merged = {
+            group: Moments.merge(each)
+            for group, each in _by_group([p.by_group for p in parts]).items()
+        }
+        return cls(merged, sum(part.to_judge for part in parts))
+
+    def fit(self, name: str, keys: Keys, fit: Callable[[Moments], Model]) -> list[Model | None]:
+        """A model per group, and a warning if many rows get none."""
+        models: list[Model | None] = [None] * len(keys)
+        judged = 0
+        for group, moments in self.by_group.items():
+            try:
+                if moments.count > 1:
+                    models[group] = fit(moments)
+                    judged += moments.count
+            except TooFewRows:
+                if not keys.names:
+                    raise
+        why = "they are incomplete, or their group is too small. Leave out the columns with gaps."
+        warn_of_first([unjudged(name, self.to_judge - judged, self.to_judge, why)])
+        return models
+
+
+def _mahalanobis(judge: RowJudge, choice: Choice, table: Table, partitions: Partitions) -> Judge:
+    def fit(moments: Moments) -> RowModel:
+        distance, cutoff = classical_distance(moments, judge.options["alpha"])
+        threshold = judge.options["threshold"]
+        return RowModel(
+            Preparation(), distance, cutoff if threshold is None else threshold, Blame.of(moments)
+        )
+
+    keys, kinds = table.groups.keys, {column.label: column.kind for column in choice.columns}
+    moments = partitions.reduce(partial(_row_moments, list(kinds), keys), _GroupMoments.merge)
+    return KnownRows(judge.rule.name, keys, kinds, moments.fit(judge.rule.name, keys, fit))
+
+
+def _row_moments(labels: list[Hashable], keys: Keys, table: Table) -> _GroupMoments:
+    matrix = as_matrix(table.find(labels, "columns"), len(table))
+    finite = np.isfinite(matrix)
+    complete = finite.all(axis=1)
+    members = enumerate(groups_among(table, keys).members())
+    by_group = {
+        g: Moments.of(matrix[rows][complete[rows]]) for g, rows in members if complete[rows].any()
+    }
+    return _GroupMoments(by_group, int((finite.any(axis=1) & ~np.isinf(matrix).any(axis=1)).sum()))
+
+
+def _regression(
+    judge: RegressionJudge, design: Design, table: Table, partitions: Partitions
+) -> Judge:
+    keys, design = table.groups.keys, design.learn(table, design.levels_in(table))
+    if design.depends_on_batch or design.has_state:
+        raise NotImplementedError(
+            "On Dask, a formula's terms must come from each row alone. Compute terms such as "
+            "center(x) or x - x.mean() as columns first."
+        )
+    moments = partitions.reduce(partial(_design_moments, design, keys), _GroupMoments.merge)
+    fits = moments.fit(judge.rule.name, keys, LinearFit.of)
+    pinned = partitions.reduce(partial(_pinned, design, keys, fits), _merge_pinned)
+    settled = [fit and fit.settle(pinned[group]) for group, fit in enumerate(fits)]
+    return KnownRegression(judge, design, keys, settled)
+
+
+def _usable(design: Design, keys: Keys, table: Table) -> tuple[Sample, dict[int, Any]]:
+    sample = Sample(table, *design.observe(table))
+    members = enumerate(groups_among(table, keys).members())
+    take = sample.observations.take
+    return sample, {g: take(sample.usable_among(r)) for g, r in members if sample.usable[r].any()}
+
+
+def _design_moments(design: Design, keys: Keys, table: Table) -> _GroupMoments:
+    sample, usable = _usable(design, keys, table)
+    empty = np.all([column.missing for column in design.columns(table)], axis=0)
+    by_group = {group: rows.moments() for group, rows in usable.items()}
+    return _GroupMoments(by_group, int((~empty & ~sample.infinite).sum()))
+
+
+def _pinned(
+    design: Design, keys: Keys, fits: Sequence[LinearFit | None], table: Table
+) -> dict[int, Pinned]:
+    usable = _usable(design, keys, table)[1].items()
+    return {g: fit.pinned(rows, fit.influence(rows)) for g, rows in usable if (fit := fits[g])}
+
+
+def _merge_pinned(parts: Sequence[dict[int, Pinned]]) -> dict[int, Pinned]:
+    return {group: Pinned.merge(each) for group, each in _by_group(parts).items()}
+
+
+def _by_group(parts: Sequence[dict[int, Model]]) -> dict[int, list[Model]]:
+    gathered: dict[int, list[Model]] = {}
+    for part in parts:
+        for group, piece in part.items():
+            gathered.setdefault(group, []).append(piece)
+    return gathered

@@ -1,0 +1,63 @@
+"""The first pass: a few rows that stand for the whole table when columns and groups are chosen."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+import pandas as pd
+from dask.dataframe.dispatch import concat
+
+from ..table import Data, Request, Table
+from ..table.choice import Profile
+from .partitions import Partitions
+
+_FIRST_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Survey:
+    # A row of every group and factor level, a value of every column, and each integer's extremes.
+    witnesses: Data
+    profiles: dict[int, Profile]
+
+
+def survey(partitions: Partitions, factors: Sequence[Hashable] = ()) -> Survey:
+    return partitions.reduce(
+        partial(_survey, factors), partial(_merge, partitions.request, factors)
+    )
+
+
+def _survey(factors: Sequence[Hashable], table: Table) -> Survey:
+    numeric = (column for column in table.columns if column.kind in ("number", "timedelta"))
+    return Survey(_witnesses(table, factors), {c.position: Profile.of(c) for c in numeric})
+
+
+def _merge(request: Request, factors: Sequence[Hashable], parts: Sequence[Survey]) -> Survey:
+    rows = [part.witnesses for part in parts if len(part.witnesses)] or [parts[0].witnesses]
+    positions = {position for part in parts for position in part.profiles}
+    profiles = {
+        i: reduce(add, (part.profiles[i] for part in parts if i in part.profiles))
+        for i in positions
+    }
+    return Survey(_witnesses(Table(concat(rows), request), factors), profiles)  # type: ignore[no-untyped-call]
+
+
+def _witnesses(table: Table, factors: Sequence[Hashable]) -> Data:
+    wanted = np.arange(len(table)) < _FIRST_ROWS
+    if table.groups.codes is not None:
+        wanted |= ~pd.Index(table.groups.codes).duplicated()
+    gaps = np.zeros(len(table), dtype=np.uint64)
+    for column in table.columns:
+        present = np.flatnonzero(~column.missing)
+        wanted[present[:1]] = True
+        if len(present) and column.series.dtype.kind in "iu":
+            wanted[[column.series.argmin(), column.series.argmax()]] = True
+        if factors:
+            gaps = 31 * gaps + column.missing
+    for label in factors:
+        # With each pattern of gaps, so that a level's complete rows have a witness too.
+        codes = table.column(label).series.factorize()[0]
+        wanted |= ~pd.DataFrame({"level": codes, "gaps": gaps}).duplicated().to_numpy()
+    return table.data.take(np.flatnonzero(wanted))

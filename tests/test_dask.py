@@ -1,0 +1,202 @@
+"""Dask gives pandas' results, however the data is partitioned."""
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from pandas.testing import assert_frame_equal, assert_series_equal
+
+import pandas_outliers.dask  # noqa: F401
+from pandas_outliers import OutlierWarning
+from pandas_outliers.dask import reducer
+from tests.support import B, normal, unjudged_allowed
+
+FENCES = {
+    **{rule: {} for rule in ("auto", "zscore", "mad", "iqr", "percentile", "grubbs")},
+    "limits": {"upper": {"a": 2, "count": 8}},
+}
+MODELS = {
+    "mahalanobis": {"columns": ["a", "b", "count"], "alpha": 0.02},
+    **{rule: {"y": "a", "columns": ["b", "city"]} for rule in ("cooks", "residuals", "leverage")},
+    "studentized": {"formula": "a ~ b * city + np.log1p(count)", "alpha": 0.1},
+    "dffits": {"y": "count"},
+}
+VERBS = ["detect", "score", "bounds", "flag", "drop", "mask", "clip", "replace", "summary"]
+
+
+@pytest.fixture(autouse=True)
+def _quick(monkeypatch):
+    # Few edges make small data take several passes, as large data does.
+    monkeypatch.setattr(reducer, "_EDGES_PER_PASS", 2000)
+    with dask.config.set({"scheduler": "sync", "dataframe.convert-string": False}):
+        yield
+
+
+def table(n=600):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": np.sort(rng.standard_t(3, n)), "b": rng.lognormal(size=n)})
+    frame = frame.assign(
+        count=rng.poisson(3, n),
+        sparse=rng.exponential(size=n) * (rng.random(n) < 0.1),
+        dummy=(np.arange(n) > 500) * 1,
+        user_id=np.arange(n) ** 3,
+        wait=pd.to_timedelta(rng.exponential(100, n).round(), unit="s"),
+        city=np.where(np.arange(n) < 90, "Oslo", rng.choice(["Rome", "Lima"], n)),
+        shop=rng.choice([1, 2, np.nan], n),
+    )
+    frame.loc[[5, 300], "b"], frame.loc[[7, 400], "count"] = np.nan, 90
+    return frame
+
+
+def split(data, cuts=(0, 0, 1, 80, 80, 450)):
+    """In uneven partitions, some of them empty."""
+    parts = [data.iloc[start:end] for start, end in zip((0, *cuts), (*cuts, None), strict=True)]
+    return dd.from_delayed([dask.delayed(part) for part in parts], meta=data.iloc[:0])
+
+
+def assert_same(lazy, expected):
+    check = assert_frame_equal if expected.ndim == 2 else assert_series_equal
+    check(lazy.compute(), expected, rtol=1e-8)
+
+
+def check_verb(data, verb, *arguments, **options):
+    try:
+        expected = getattr(data.outliers, verb)(*arguments, **options)
+    except ValueError as error:
+        with pytest.raises(ValueError, match=str(error)[:20]):
+            getattr(split(data).outliers, verb)(*arguments, **options)
+    else:
+        assert_same(getattr(split(data).outliers, verb)(*arguments, **options), expected)
+
+
+@pytest.mark.parametrize("rule", FENCES | MODELS)
+@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("by", [None, "shop"])
+def test_every_rule_and_verb(rule, verb, by):
+    with unjudged_allowed():
+        check_verb(table(), verb, rule, by=by, **(FENCES | MODELS)[rule])
+
+
+@pytest.mark.parametrize("rule", [*FENCES, "mahalanobis", "residuals", "leverage"])
+def test_fit(rule):
+    options, new = (FENCES | MODELS)[rule] | {"by": "shop"}, table()[::3]
+    ours, theirs = (data.outliers.fit(rule, **options) for data in (split(table()), table()))
+    for value in ("median", "mean"):
+        assert_frame_equal(*(new.outliers.replace(each, value=value) for each in (ours, theirs)))
+
+
+@pytest.mark.parametrize("rule", ["ensemble", "lof", "contextual", "esd"])
+@pytest.mark.parametrize("verb", VERBS)
+def test_any_fitted_rule(rule, verb):
+    fitted = table().sample(frac=0.5, random_state=0).outliers.fit(rule, ["a", "b", "count"])
+    with unjudged_allowed():
+        check_verb(table(), verb, fitted)
+
+
+def test_options_series_and_saved_bounds():
+    data = table()
+    check_verb(data["b"], "clip", "mad", transform="log", side="upper")
+    check_verb(data["count"], "replace", "zscore", value="mean")
+    check_verb(data["a"], "score", "cooks")
+    check_verb(data, "drop", "iqr", exclude=["sparse", "b"], min_flags=2, by=["city", "shop"])
+    check_verb(data, "mask", "mahalanobis", columns=["a", "b", "count"], exclude="b")
+    check_verb(data.convert_dtypes(), "replace", "iqr", value=2.5, exclude="wait")
+    for verb in ("replace", "bounds"):
+        check_verb(data, verb, "limits", bounds=data.outliers.bounds("iqr", by="shop"))
+    check_verb(data[:0], "clip", "iqr")
+    check_verb(data[:0], "clip", "iqr", by="shop")
+
+
+@pytest.mark.parametrize("rule", ["iqr", "mad", "auto", "zscore"])
+def test_awkward_values(rule):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(
+        {
+            "wide": rng.choice([-1, 1], 600) * 10.0 ** rng.uniform(-200, 200, 600),
+            "close": 1 + np.finfo(float).eps * rng.integers(0, 500, 600),
+            "infinite": [*normal(598), np.inf, -np.inf],
+            "empty": np.nan,
+            "huge": 2**62 + np.array([*B * 29, *[11] * 19, 500]),
+        }
+    )
+    check_verb(data, "detect", rule)
+    check_verb(data, "mask", rule)
+
+
+def test_huge_integers_in_another_partition_than_the_flag():
+    series = pd.Series([-5, *range(98), 2**60 + 1])
+    check_verb(series, "mask", "limits", lower=0)
+    assert split(series).outliers.mask("limits", lower=0).compute().iloc[-1] == 2**60 + 1
+
+
+def test_a_wild_predictor():
+    data = table().assign(b=lambda df: df["b"].mask(df.index == 100, 1e12))
+    check_verb(data, "score", "cooks", y="a", columns="b")
+
+
+def test_nothing_is_computed_until_asked_and_passes_are_shared():
+    reads = []
+
+    def read(i):
+        reads.append(i)
+        return pd.DataFrame(normal(500, 6, seed=i))
+
+    data = dd.from_map(read, range(4), meta=pd.DataFrame(normal(0, 6)))
+    results = [getattr(data.outliers, verb)("zscore") for verb in VERBS]
+    assert [repr(result) for result in results]
+    assert not reads
+    clipped = results[VERBS.index("clip")]
+    assert len(clipped[0].head(3)) == 3
+    assert len(clipped.compute()) == 2000
+    assert reads.count(3) == 3
+
+
+def test_one_warning_for_the_whole_table():
+    data = split(table().assign(b=lambda df: df["b"].mask(df.index < 100)))
+    with pytest.warns(OutlierWarning, match="101 of 600 rows") as caught:
+        data.outliers.mahalanobis(["a", "b"]).compute()
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda d: d.outliers.lof(), "Fit it on a sample"),
+        (lambda d: d.outliers.esd(), "Fit it on a sample"),
+        (lambda d: d.outliers.mahalanobis(robust=True), "Fit it on a sample"),
+        (lambda d: d.outliers.zscore(window=50), "one whole series at a time"),
+        (lambda d: d.outliers.interpolate(), "fits in memory"),
+        (lambda d: d.outliers.plot(), "fits in memory"),
+        (lambda d: d.outliers.scale(), "fits in memory"),
+        (lambda d: d.outliers.drop(lambda df: df["a"] > df["a"].mean()), "one partition"),
+        (lambda d: d.outliers.drop(d["a"] > 0), "one partition"),
+        (lambda d: d.outliers.iqr(by=d["city"]), "assign"),
+    ],
+)
+def test_the_rest_refuses_at_once(call, advice):
+    with pytest.raises(NotImplementedError, match=advice):
+        call(split(table()))
+
+
+@pytest.mark.parametrize("term", ["center(b)", "I(b - b.max())"])
+def test_a_formula_may_not_look_across_rows(term):
+    with pytest.raises(NotImplementedError, match="each row alone"):
+        split(table()).outliers.cooks(formula=f"a ~ {term}").compute()
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_on_a_cluster_from_parquet_to_parquet(tmp_path):
+    data = table()
+    dd.from_pandas(data, npartitions=5).to_parquet(tmp_path / "in")
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
+    with cluster, Client(cluster) as client, dask.config.set({"dataframe.convert-string": True}):
+        stored = dd.read_parquet(tmp_path / "in")
+        stored.outliers.clip("iqr", by="city").to_parquet(tmp_path / "out")
+        scores = client.compute(stored.persist().outliers.score("cooks", "b", y="a")).result()
+    clipped = (
+        pd.read_parquet(tmp_path / "out").rename_axis(None).astype({"city": data["city"].dtype})
+    )
+    assert_frame_equal(clipped, data.outliers.clip("iqr", by="city"), check_index_type=False)
+    np.testing.assert_allclose(scores, data.outliers.score("cooks", "b", y="a"))
