@@ -213,10 +213,8 @@ def main(word=""):
             if job.target
             else f"{ours / theirs:.1f} floors |"
         )
-        print(
-            f"| {job.name} | {job.peer} | {ours * 1e3:,.1f} ms | {theirs * 1e3:,.1f} ms | {ratio} |",
-            flush=True,
-        )
+        times = f"{ours * 1e3:,.1f} ms | {theirs * 1e3:,.1f} ms"
+        print(f"| {job.name} | {job.peer} | {times} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,9 @@ def take_or_nan(values: Floats, positions: Ints) -> Floats:
 
 def pick(per_row: Floats, rows: Rows) -> Floats:
     """Entries of an array that has one per row, or a single one for all rows."""
-    return per_row[rows] if len(per_row) != 1 or isinstance(rows, slice) else per_row[rows * 0]
+    if len(per_row) != 1:
+        return per_row[rows]
+    return per_row if isinstance(rows, slice) else np.repeat(per_row, len(rows))
 
 
 def subsample(count: int, most: int, seed: int = 0) -> Ints:

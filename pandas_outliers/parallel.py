@@ -17,6 +17,9 @@ from .arrays import Floats
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# So many floats, with a temporary of the same size, fit a core's own cache.
+CACHED_VALUES = 2**16
+
 _ROWS_WORTH_THREADS = 50_000
 _SECONDS_BEFORE_BAR = 2.0
 _bar_is_open = threading.Lock()

@@ -38,18 +38,18 @@ def test_explain_is_tidy_and_strangest_first(sales):
 @pytest.mark.parametrize(
     ("keywords", "reason"),
     [
-        ({"rule": "iqr"}, "price is 500; typical values are about 11.5 (6.5 to 16.5)"),
+        ({"rule": "iqr"}, "price is 500, above the upper bound of 16.5; a typical value is 11.5"),
         (
-            {"rule": "iqr", "side": "upper"},
-            "price is 500; typical values are about 11.5 (at most 16.5)",
+            {"rule": "hampel", "side": "upper"},
+            "price is 500; nearby values are about 12 (at most",
         ),
         (
             {"rule": "iqr", "by": "shop"},
-            "price is 500; typical values for shop north are about 11.5",
+            "price is 500, above the upper bound of 16.5 for shop north",
         ),
         (
             {"rule": "limits", "upper": {"price": 499.99}},
-            "price is 500, above the upper limit of 499.99",
+            "price is 500, above the upper bound of 499.99",
         ),
         ({"rule": "hampel"}, "price is 500; nearby values are about 12 ("),
         ({"rule": "knn"}, "price is 500; ordinary rows have about 11.5 (knn score"),

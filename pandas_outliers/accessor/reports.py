@@ -131,7 +131,7 @@ class Reports(AccessorBase[DataT]):
         --------
         >>> df = pd.DataFrame({"id": range(6), "price": [10, 12, 900, 14, 11, 13]})
         >>> df.outliers.explain("iqr").loc[2, "reason"]
-        'price is 900; typical values are about 12.5 (7.5 to 17.5)'
+        'price is 900, above the upper bound of 17.5; a typical value is 12.5'
         """
         return self._verb(explain, locals())
 

@@ -6,5 +6,5 @@ from .accessor import DaskOutliers
 
 __all__ = ["DaskOutliers"]
 
-register_dataframe_accessor("outliers")(DaskOutliers)  # type: ignore[no-untyped-call]
-register_series_accessor("outliers")(DaskOutliers)  # type: ignore[no-untyped-call]
+register_dataframe_accessor("outliers")(DaskOutliers)
+register_series_accessor("outliers")(DaskOutliers)

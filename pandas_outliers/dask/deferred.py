@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from uuid import uuid4
 
 import numpy as np
-from dask.dataframe.dask_expr import new_collection
+from dask.dataframe.dask_expr import new_collection  # type: ignore[attr-defined]
 from dask.dataframe.dask_expr._expr import Expr
 
 

@@ -141,7 +141,7 @@ def _mahalanobis(judge: RowJudge, choice: Choice, table: Table, partitions: Part
 def _row_moments(labels: list[Hashable], keys: Keys, table: Table) -> _GroupMoments:
     matrix = as_matrix(table.find(labels, "columns"), len(table))
     finite = np.isfinite(matrix)
-    complete = finite.all(axis=1)
+    complete = np.asarray(finite.all(axis=1))
     members = enumerate(groups_among(table, keys).members())
     by_group = {
         g: Moments.of(matrix[rows][complete[rows]]) for g, rows in members if complete[rows].any()

@@ -24,9 +24,9 @@ class Survey:
 
 
 def survey(partitions: Partitions, factors: Sequence[Hashable] = ()) -> Survey:
-    return partitions.reduce(
-        partial(_survey, factors), partial(_merge, partitions.request, factors)
-    )
+    merge = partial(_merge, partitions.request, factors)
+    found: Survey = partitions.reduce(partial(_survey, factors), merge)
+    return found
 
 
 def _survey(factors: Sequence[Hashable], table: Table) -> Survey:
@@ -41,7 +41,7 @@ def _merge(request: Request, factors: Sequence[Hashable], parts: Sequence[Survey
         i: reduce(add, (part.profiles[i] for part in parts if i in part.profiles))
         for i in positions
     }
-    return Survey(_witnesses(Table(concat(rows), request), factors), profiles)  # type: ignore[no-untyped-call]
+    return Survey(_witnesses(Table(concat(rows), request), factors), profiles)
 
 
 def _witnesses(table: Table, factors: Sequence[Hashable]) -> Data:

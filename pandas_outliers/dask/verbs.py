@@ -160,4 +160,4 @@ def _good_values(judge: Judge, origins: dict[Hashable, int], table: Table) -> li
 def _one_partition(frame: pd.DataFrame) -> Any:
     # Dask would otherwise turn a column of mixed bounds into text.
     with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_pandas(frame, npartitions=1, sort=False)  # type: ignore[attr-defined,no-untyped-call]
+        return dd.from_pandas(frame, npartitions=1, sort=False)

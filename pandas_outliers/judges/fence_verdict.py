@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import ROUNDING, Floats, Ints
+from ..arrays import ROUNDING, Bools, Floats, Ints, pick
 from ..detection import Verdict
 from ..lazy import cached_property
+from ..parallel import CACHED_VALUES, blocks
 from ..rules.results import Fence
 from ..rules.transforms import TRANSFORMS
 from ..table import Column, Groups
@@ -72,11 +73,13 @@ class FenceVerdict(Verdict):
         self.cutoff = fence.cutoff
 
         column = column.counted_from(reading.origin)
-        values = column.values
         lower, upper = self._edges + self._slack * [[-1], [1]]
         # Without a bound, only infinity lies outside.
-        mask = values < self._per_row(np.where(np.isnan(lower), -_LARGEST, lower))
-        mask |= values > self._per_row(np.where(np.isnan(upper), _LARGEST, upper))
+        lower, upper = (
+            np.where(np.isnan(lower), -_LARGEST, lower),
+            np.where(np.isnan(upper), _LARGEST, upper),
+        )
+        mask = _outside(column.values, self._per_row(lower), self._per_row(upper))
         super().__init__(column, mask)
 
     @cached_property
@@ -138,6 +141,15 @@ class FenceVerdict(Verdict):
         unit = 10.0 ** np.clip(-np.ceil(np.log10(slack)) - 2, 0, 22)
         short = np.rint(self._edges * unit) / unit + 0.0
         return np.where(np.abs(short - self._edges) <= slack, short, self._edges)
+
+
+def _outside(values: Floats, lower: Floats, upper: Floats) -> Bools:
+    mask = np.empty(len(values), dtype=bool)
+    # A block is still in the cache for its second comparison.
+    for block in blocks(len(values), CACHED_VALUES):
+        np.less(values[block], pick(lower, block), out=mask[block])
+        mask[block] |= values[block] > pick(upper, block)
+    return mask
 
 
 def without_tiny_samples(fence: Fence, count: Ints) -> Fence:

@@ -93,7 +93,7 @@ def _variables(term: Any, table: Table) -> list[str]:
     for factor in term.factors:
         method = factor.eval_method.value
         if method == "lookup":
-            names.append(table.column(factor.expr, "formula").label)  # type: ignore[arg-type]
+            names.append(table.column(factor.expr, "formula").name)
         elif method == "python":
             names += _QUOTED.findall(factor.expr) + re.findall(r"`(.+?)`", factor.expr)
             for variable in get_expression_variables(re.sub(r"`.+?`", "0", factor.expr), {}):

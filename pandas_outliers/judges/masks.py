@@ -74,7 +74,7 @@ def _as_bools(flags: pd.Series) -> Bools:
             f"A mask must be boolean, but this one holds {flags.dtype} values. Compare them first, "
             "as in scores > 3."
         )
-    return flags.to_numpy(dtype=bool, na_value=False, copy=True)  # type: ignore[no-any-return]
+    return flags.to_numpy(dtype=bool, na_value=False, copy=True)
 
 
 def _detection(table: Table, marks: dict[int | None, Bools]) -> Detection:

@@ -120,7 +120,8 @@ class KnownRegression:
         diagnoses: list[Diagnosis] = [rule.run(self.judge.options, part) for _, part in parts]
         scores = _gather(len(table), parts, [each.scores for each in diagnoses])
         cutoffs = _gather(len(table), parts, [each.cutoff for each in diagnoses])
-        scores[sample.infinite] = np.inf
+        if sample.infinite.any():
+            scores[sample.infinite] = np.inf
         # A score that equals its cutoff, as leverage does in a balanced design, stays.
         flags = (scores > cutoffs * (1 + 1e-12)) | sample.infinite
         if np.isnan(scores).any():
@@ -216,6 +217,9 @@ class RegressionDetection(RowDetection):
 
 
 def _gather(count: int, parts: list[tuple[Rows, Influence]], values: Sequence[Any]) -> Floats:
+    """Per-group results in the table's rows; as they are, if one group holds all the rows."""
+    if len(parts) == 1 and isinstance(parts[0][0], slice):
+        return np.atleast_1d(values[0])
     gathered = np.full(count, np.nan)
     for (rows, _), part in zip(parts, values, strict=True):
         gathered[rows] = part

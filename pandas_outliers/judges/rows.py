@@ -38,7 +38,7 @@ class Preparation:
     def __call__(self, rows: Floats) -> tuple[Bools, Floats]:
         """Which rows can be scored, and those rows made ready."""
         finite = np.isfinite(rows)
-        usable = finite.all(axis=1)
+        usable = np.asarray(finite.all(axis=1))
         if not usable.all():
             if self.medians is not None or self.takes_gaps:
                 telling = finite if self.varying is None else finite[:, self.varying]
@@ -111,7 +111,8 @@ class RowJudge:
         return 2
 
     def fit(self, rows: Floats, has_spread: bool) -> Fit:
-        return self.rule.run(self.options, rows) if has_spread else no_outliers(rows)  # type: ignore[no-any-return]
+        fit: Fit = self.rule.run(self.options, rows) if has_spread else no_outliers(rows)
+        return fit
 
     def narrow(self, prepare: Preparation, rows: Floats, varying: Bools) -> Preparation:
         """Leave out the constant columns, and bring the others to one scale if the rule asks."""
@@ -195,7 +196,7 @@ def _zeros(rows: Floats) -> Floats:
 
 
 def _medians(rows: Floats) -> Floats:
-    return np.nan_to_num(np.array([Whole(column).median()[0] for column in rows.T]))
+    return np.array([np.nan_to_num(Whole(column).median()[0]) for column in rows.T])
 
 
 def _cutoff_for_share(scores: Floats, share: float) -> float:

@@ -29,7 +29,10 @@ class Axis:
     def of(cls, column: Column) -> "Axis":
         name = short(column.name)
         if column.kind == "datetime":
-            return cls(name, _DAY, is_date=True, zone=column.times.tz)
+            from matplotlib.dates import date2num
+
+            epoch = float(date2num(np.datetime64("1970-01-01")))
+            return cls(name, _DAY, epoch, is_date=True, zone=column.times.tz)
         if column.kind == "timedelta":
             typical = np.median(np.abs(column.values[~column.missing]))
             word, unit = next(
@@ -39,10 +42,6 @@ class Axis:
         return cls(name, offset=float(column.origin))
 
     def __call__(self, values: Floats) -> Floats:
-        if self.is_date:
-            from matplotlib.dates import date2num
-
-            return values / self.unit + float(date2num(np.datetime64("1970-01-01")))  # type: ignore[no-untyped-call]
         return values / self.unit + self.offset
 
     def dress(self, ax: Any, which: str, points: Floats, flagged: Bools | None = None) -> None:
@@ -51,9 +50,9 @@ class Axis:
 
         axis, label = getattr(ax, f"{which}axis"), self.label
         if self.is_date:
-            locator = dates.AutoDateLocator(self.zone, minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
+            locator = dates.AutoDateLocator(self.zone, minticks=3, maxticks=9)
             axis.set_major_locator(locator)
-            axis.set_major_formatter(dates.ConciseDateFormatter(locator, self.zone))  # type: ignore[no-untyped-call]
+            axis.set_major_formatter(dates.ConciseDateFormatter(locator, self.zone))
         elif flagged is not None and (squeeze := Squeeze.needed_for(points, flagged)):
             getattr(ax, f"set_{which}scale")(
                 "function", functions=(squeeze.forward, squeeze.inverse)
@@ -85,7 +84,7 @@ class Squeeze:
             return None
         middle, half = (ordinary.min() + ordinary.max()) / 2, np.ptp(ordinary) / 2
         furthest = np.abs(points[finite] - middle).max() / half
-        return cls(middle, half, float(1.2 / np.log(furthest)))
+        return cls(float(middle), float(half), float(1.2 / np.log(furthest)))
 
     def forward(self, values: Floats) -> Floats:
         size = np.abs(values - self.middle) / self.half

@@ -136,7 +136,11 @@ def _boxes_on_one_axis(table: Table, verdicts: list[Verdict], canvas: Canvas) ->
 
 
 def _boxes(
-    ax: Any, table: Table, axis: Axis, lines: list[tuple[Verdict, Axis, int, Ints]], canvas: Canvas
+    ax: Any,
+    table: Table,
+    axis: Axis,
+    lines: Sequence[tuple[Verdict, Axis, int, Ints]],
+    canvas: Canvas,
 ) -> None:
     """A box per line. Its whiskers end at the last unflagged values, whatever the rule."""
     if not lines:

@@ -110,7 +110,7 @@ class Reducer(ABC):
 
 
 def merge_moments(
-    left: tuple[Floats, Floats, Floats], right: tuple[Floats, Floats, Floats]
+    left: tuple[Any, Floats, Floats], right: tuple[Any, Floats, Floats]
 ) -> tuple[Floats, Floats, Floats]:
     """The count, mean and sum of squared deviations of two samples together."""
     count = left[0] + right[0]

@@ -25,7 +25,7 @@ class Grouped(Reducer):
     def _moments(self, scale: float) -> tuple[Floats, Floats]:
         def group_sums(values: Floats) -> Floats:
             values[self._unusable] = 0
-            return np.bincount(self._groups.row_codes, values, minlength=len(self._groups))
+            return np.bincount(self._groups.row_codes, values, len(self._groups)).astype(float)
 
         values = self._values * scale
         rough = group_sums(values) / self.count
@@ -36,7 +36,7 @@ class Grouped(Reducer):
         return rough + drift, np.maximum(squares, 0)
 
     def _at(self, ranks: Ints) -> Floats:
-        return self._sorted[self._groups.shelves.starts + ranks]
+        return self._sorted.take(self._groups.shelves.starts + ranks)
 
     @cached_property
     def _sorted(self) -> Floats:

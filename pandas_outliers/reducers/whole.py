@@ -6,20 +6,30 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..lazy import cached_property
+from ..parallel import CACHED_VALUES, blocks
 from .base import Reducer
 
 _SORT_BELOW = 20_000
 _MOST_SCANS = 8
+_MOST_ROUNDS = 3
 
 
 class Whole(Reducer):
     def __init__(self, values: Floats) -> None:
-        # Our own copy, which selection reorders in place.
-        self._values = values[np.isfinite(values)]
-        self.count = np.array([len(self._values)])
-        # Ranks whose values are in their sorted place, between two sentinels.
-        self._placed = [-1, len(self._values)]
+        self._column = values
+        # Ranks whose values are in their sorted place.
+        self._placed: list[int] = []
         self._is_sorted = False
+
+    @cached_property
+    def count(self) -> Ints:  # type: ignore[override]
+        return np.array([len(self._values)])
+
+    @cached_property
+    def _values(self) -> Floats:
+        """Our own copy, which selection reorders in place."""
+        return self._column[np.isfinite(self._column)]
 
     def samples(self) -> Iterator[Floats]:
         self._sort()
@@ -29,10 +39,17 @@ class Whole(Reducer):
         return Whole(np.abs(self._values - centre)).at(ranks)
 
     def _moments(self, scale: float) -> tuple[Floats, Floats]:
-        values = self._values if scale == 1 else self._values * scale
-        mean = values.sum() / self.count
-        deviations = values - mean
-        return mean, np.array([np.einsum("i,i", deviations, deviations)])
+        column = self._column if scale == 1 else self._column * scale
+        centre = 0.0
+        # Sums around a point far from the mean lose digits. Each round gives a nearer point.
+        for _ in range(_MOST_ROUNDS):
+            count, total, squares = _sums_around(column, centre)
+            self.count = np.array([count])
+            shift = total / max(count, 1)
+            centre += shift
+            if not total * shift > 0.9 * squares:
+                break
+        return np.array([centre]), np.array([max(squares - total * shift, 0.0)])
 
     def _at(self, ranks: Ints) -> Floats:
         if not len(self._values):
@@ -63,12 +80,25 @@ class Whole(Reducer):
         middle = len(ranks) // 2
         rank = ranks[middle]
         after = bisect_left(self._placed, rank)
-        if self._placed[after] != rank:
-            start = self._placed[after - 1] + 1
-            _select(self._values[start : self._placed[after]], rank - start)
+        if rank not in self._placed:
+            fences = [-1, *self._placed, len(self._values)]
+            _select(self._values[fences[after] + 1 : fences[after + 1]], rank - fences[after] - 1)
             insort(self._placed, rank)
         self._place(ranks[:middle])
         self._place(ranks[middle + 1 :])
+
+
+def _sums_around(column: Floats, centre: float) -> tuple[int, float, float]:
+    """The count, sum and sum of squares of the finite deviations, in one read of the column."""
+    count, total, squares = len(column), 0.0, 0.0
+    for block in blocks(len(column), CACHED_VALUES):
+        deviations = column[block] - centre if centre else column[block].copy()
+        unusable = np.flatnonzero(~np.isfinite(column[block]))
+        deviations[unusable] = 0
+        count -= len(unusable)
+        total += float(deviations.sum())
+        squares += float(np.einsum("i,i", deviations, deviations))
+    return count, total, squares
 
 
 def _select(values: Floats, rank: int) -> None:
@@ -76,4 +106,4 @@ def _select(values: Floats, rank: int) -> None:
         values.partition(rank)
     else:
         extreme = values.argmax() if rank else values.argmin()
-        values[[rank, extreme]] = values[[extreme, rank]]
+        values[rank], values[extreme] = values[extreme], values[rank]

@@ -100,8 +100,8 @@ class _Ranges(Reducer):
         for size in 2 ** np.arange(self._width.bit_length()):
             start = self._starts + total[0].astype(np.intp)
             taken = self.count & size
-            piece = (taken * 1.0, *(np.where(taken, a[start], 0) for a in (means, squares)))
-            total = merge_moments(total, (piece[0], piece[1], piece[2]))
+            piece = taken, np.where(taken, means[start], 0), np.where(taken, squares[start], 0)
+            total = merge_moments(total, piece)
             _, means[:-size], squares[:-size] = merge_moments(
                 (size, means[:-size], squares[:-size]), (size, means[size:], squares[size:])
             )

@@ -53,7 +53,7 @@ def bounds(detection: Detection) -> pd.DataFrame:
     for i, side in enumerate(FIELDS[1:]):
         joined = join_cells([pair[i] for pair in cells])
         fields[side] = joined.take(which * len(codes) + line).reset_index(drop=True)
-    has_odd_labels = labels.dtype == object and not labels.map(type).eq(str).all()
+    has_odd_labels = labels.dtype == object and not all(isinstance(x, str) for x in labels)
     is_mixed = fields["lower"].dtype == object or (has_odd_labels and not table.is_series)
     result = (MixedBounds if is_mixed else pd.DataFrame)(fields)
     if not is_fixed:

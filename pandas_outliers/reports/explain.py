@@ -47,7 +47,7 @@ def _cell_part(detection: Detection, verdict: Verdict) -> dict[str, Any]:
 
 
 def _row_parts(detection: RowDetection) -> list[dict[str, Any]]:
-    rows = np.flatnonzero(detection.rows)
+    rows: Ints = np.flatnonzero(detection.rows)
     if detection.blame is None and len(rows):
         part: dict[str, Any] = dict.fromkeys(_FIELDS, np.full(len(rows), np.nan))
         reasons = ["the mask marks this row"] * len(rows)

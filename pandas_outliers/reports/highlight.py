@@ -23,7 +23,7 @@ def highlight(detection: Detection, *, max_rows: int) -> "Styler":
     table = detection.table
     flagged = np.flatnonzero(detection.rows)
     rows = np.sort(flagged[np.argsort(-detection.row_scores()[flagged], kind="stable")[:max_rows]])
-    shown = pd.DataFrame(table.data.take(rows))
+    shown: Any = pd.DataFrame(table.data.take(rows))
     marks = _marks(detection, rows)
 
     # A Styler addresses cells by label, so repeated labels get a hidden level of positions.
@@ -33,7 +33,7 @@ def highlight(detection: Detection, *, max_rows: int) -> "Styler":
         if repeats[axis]:
             labels = pd.MultiIndex.from_arrays([*levels, pd.RangeIndex(len(labels))])
         names = [name if name is None else _escaped(name) for name in labels.names]
-        shown = shown.set_axis(labels.set_names(names), axis=axis)  # type: ignore[call-overload]
+        shown = shown.set_axis(labels.set_names(names), axis=axis)
     styler: Any = shown.style.apply(lambda _: np.where(marks, _MARK, ""), axis=None)
     styler.format(_escaped).format_index(_escaped, axis=0).format_index(_escaped, axis=1)
     for axis in np.flatnonzero(repeats).tolist():

@@ -29,22 +29,23 @@ def for_cells(detection: Detection, verdict: Verdict, part: Mapping[str, Any]) -
         *(_listed(part[key]) for key in ("value", "expected", "lower", "upper")), strict=True
     )
     reasons = []
-    for peers, cells in zip(_peers(detection, verdict, rows), figures, strict=True):
+    for row, peers, cells in zip(rows, _peers(detection, verdict, rows), figures, strict=True):
         value, expected, lower, upper = _distinctly(*cells)
         if verdict.bounds is None:
             reason = "; the mask marks it"
         elif not (lower or upper):
             reason = ", which is not finite"
-        elif not expected:
+        elif verdict.group_bounds is None and expected:
+            reason = f"; {peers} about {expected} ({_range(lower, upper)})"
+        else:
             is_low = lower and cells[0] < cells[2]
             side = (
-                f"below the lower limit of {lower}"
+                f"below the lower bound of {lower}"
                 if is_low
-                else f"above the upper limit of {upper}"
+                else f"above the upper bound of {upper}"
             )
-            reason = f", {side}{_in_group(detection, rows[len(reasons)])}"
-        else:
-            reason = f"; {peers} about {expected} ({_range(lower, upper)})"
+            typical = f"; a typical value is {expected}" if expected else ""
+            reason = f", {side}{_in_group(detection, row)}{typical}"
         reasons.append(f"{name} is {value}{reason}")
     return reasons
 
@@ -72,11 +73,9 @@ def for_rows(detection: RowDetection, column: Column, part: Mapping[str, Any]) -
 
 def _peers(detection: Detection, verdict: Verdict, rows: Ints) -> list[str]:
     """For each row, what its value was compared with, and a verb to follow."""
-    if verdict.group_bounds is None and not verdict.predictors:
+    if not verdict.predictors:
         subject = {"stl": "trend and season give", "contextual": "typical values are"}
         return [subject.get(detection.name, "nearby values are")] * len(rows)
-    if not verdict.predictors:
-        return [f"typical values{_in_group(detection, row)} are" for row in rows]
     flags = {other.column.position: other.mask for other in detection.verdicts()}
     facts = []
     for column in verdict.predictors:

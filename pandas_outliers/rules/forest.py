@@ -66,28 +66,33 @@ class _Forest:
         return cls(centre, scale, usual_range, trees, depths)
 
     def __call__(self, rows: Floats) -> Floats:
-        return by_blocks(self._score, rows, 2**14)
+        return by_blocks(self._score, rows, 2**15)
 
     def _score(self, rows: Floats) -> Floats:
         scaled = _for_trees(rows, self.centre, self.scale)
+        # Like rows in a run take like branches, which the processor then predicts.
+        order = np.lexsort([tree.apply(scaled).astype(np.uint16) for tree in self.trees[:3]])
+        scaled = scaled[order]
         depth = np.zeros(len(rows))
         for tree, depths in zip(self.trees, self.depths, strict=True):
             depth += depths.take(tree.apply(scaled))
         # A tree isolates a wild cell no sooner than the edge of its own sample.
         low, high = self.usual_range
         outside = np.maximum(low - scaled, scaled - high) / np.maximum(high - low, 1.0)
-        scores: Floats = 2 ** (-depth / (1 + 2 * np.maximum(outside.max(axis=1) - _MARGIN, 0)))
+        scores = np.empty(len(rows))
+        scores[order] = 2 ** (-depth / (1 + 2 * np.maximum(outside.max(axis=1) - _MARGIN, 0)))
         return scores
 
 
 def _for_trees(rows: Floats, centre: Floats, scale: Floats) -> Floats:
-    return np.clip((rows - centre) / scale, -1e30, 1e30).astype(np.float32, order="C")
+    return np.ascontiguousarray(np.clip((rows - centre) / scale, -1e30, 1e30), dtype=np.float32)
 
 
 def _average_depth(count: Any) -> Floats:
     """The mean depth at which a random tree isolates one of `count` rows."""
     n = np.maximum(count, 3)
-    return np.where(count > 2, 2 * (np.log(n - 1) + np.euler_gamma - (n - 1) / n), count - 1.0)
+    harmonic = np.log(n - 1) + np.euler_gamma
+    return np.asarray(np.where(count > 2, 2 * (harmonic - (n - 1) / n), count - 1.0))
 
 
 def _matching_gaussian(rows: Floats, seed: int) -> Floats:

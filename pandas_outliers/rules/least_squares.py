@@ -100,16 +100,19 @@ class LinearFit:
 
     def influence(self, rows: Observations) -> "Influence":
         """Of complete, finite rows. A row with a level that the fit never saw gets NaN."""
-        blocks = row_blocks(len(rows.levels), rows.width)
-        parts = in_threads(lambda block: self._predict(rows.take(block)), blocks, uses_blas=True)
-        residual, leverage = np.concatenate(parts, axis=1)
-        slack = np.where(leverage < _FULL_LEVERAGE, 1 - leverage, np.nan)
+        residual, leverage, slack = np.empty((3, len(rows.levels)))
+
+        def predict(block: slice) -> None:
+            residual[block], leverage[block] = self._predict(rows.take(block))
+            slack[block] = np.where(leverage[block] < _FULL_LEVERAGE, 1 - leverage[block], np.nan)
+
+        in_threads(predict, row_blocks(len(rows.levels), rows.width), uses_blas=True)
         if self.refitted:
             pinned = np.flatnonzero(leverage >= _FULL_LEVERAGE)
             for row, its_residual, its_slack in self.refitted:
                 same = pinned[(rows.take(pinned).matrix() == row).all(axis=1)]
                 residual[same], slack[same] = its_residual, its_slack
-        return Influence(self, rows.response - residual, residual, leverage, slack)
+        return Influence(self, rows.response, residual, leverage, slack)
 
     def pinned(self, rows: Observations, influence: "Influence") -> Pinned:
         """Split some or all of the rows that were fitted."""
@@ -136,11 +139,15 @@ class Influence:
     """The usual diagnostics, signed, each computed when asked for."""
 
     fit: LinearFit
-    fitted: Floats
+    response: Floats
     residual: Floats
     leverage: Floats
     # 1 - leverage; NaN for a row that the fit passes through whatever its value.
     slack: Floats
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.response - self.residual
 
     @cached_property
     def standardized(self) -> Floats:
@@ -160,7 +167,7 @@ class Influence:
 
     @cached_property
     def cooks(self) -> Floats:
-        return self.studentized_internal**2 * self.leverage / (self.slack * self.fit.p)
+        return np.square(self.standardized / self.slack) * self.leverage / self.fit.p
 
     @cached_property
     def cooks_p(self) -> Floats:

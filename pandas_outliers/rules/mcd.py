@@ -39,13 +39,13 @@ def core_rows(rows: Floats, everything: Moments, seed: int) -> Bools:
 
 def whitening_of_part(part: Moments, everything: Moments) -> Floats:
     """Whitening by the covariance of some rows, and of all rows where those do not vary."""
-    mapping = part.whitening() * np.sqrt(part.count - 1)
+    mapping: Floats = part.whitening() * np.sqrt(part.count - 1)
     overall = everything.whitening() * np.sqrt(everything.count - 1)
     flat = overall.shape[1] - mapping.shape[1]
     if flat <= 0:
         return mapping
     directions = np.linalg.svd(part.root @ overall)[2]
-    return np.hstack([mapping, overall @ directions[-flat:].T])
+    return np.asarray(np.hstack([mapping, overall @ directions[-flat:].T]))
 
 
 def _tightest_half(rows: Floats, rank: int, seed: int) -> Bools:

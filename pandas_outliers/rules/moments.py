@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import ROUNDING, Floats, Ints
 from ..parallel import blocks, in_threads
 
-_CELLS_PER_BLOCK = 2**16
+_CELLS_PER_BLOCK = 2**18
 # Directions with a smaller share of the spread are redundant columns.
 _RANK_TOLERANCE = 1e-10
 
@@ -107,4 +107,4 @@ def row_blocks(count: int, width: int) -> list[slice]:
 
 
 def _root(rows: Floats) -> Floats:
-    return np.linalg.qr(rows, mode="r") if rows.size else np.zeros((0, rows.shape[1]))
+    return np.asarray(np.linalg.qr(rows, mode="r")) if rows.size else np.zeros((0, rows.shape[1]))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import TooFewRows
+from ..parallel import CACHED_VALUES, blocks, in_threads
 from .distinct import distinct_rows
 from .registry import rule
 from .results import Fit
@@ -20,11 +21,16 @@ def lof(rows: Floats, *, n_neighbors: int) -> Fit:
     _require_rows("lof", rows)
     # With every other row as a neighbour, all densities are alike and nothing stands out.
     k = n_neighbors if n_neighbors < count - 1 else count // 2
-    search = NeighbourSearch(rows[distinct.first])
-    distances, neighbours = (part[:, 1:] for part in search.nearest_to_own(k + 1))
+    search = NeighbourSearch(rows if count == len(rows) else rows[distinct.first])
+    distances, neighbours = search.nearest_to_own(k + 1)
+    distances, neighbours = distances[:, 1:], neighbours[:, 1:]
     radius = distances[:, -1].copy()
-    density = _density(distances, radius[neighbours])
-    scores = density[neighbours].mean(axis=1) / density
+    parts = blocks(count, CACHED_VALUES // k)
+    density = np.concatenate(
+        in_threads(lambda b: _density(distances[b], radius[neighbours[b]]), parts)
+    )
+    around = np.concatenate(in_threads(lambda b: density[neighbours[b]].mean(axis=1), parts))
+    scores = around / density
     cutoff = 1 + 3 / np.sqrt(rows.shape[1])
     return Fit(scores[distinct.codes], cutoff, _Lof(search, k, radius, density))
 
@@ -74,7 +80,7 @@ class _Crowd:
     def radius(self, distances: Floats, neighbours: Ints, k: int) -> Floats:
         """The distance within which k rows lie, duplicates counted."""
         enough = (np.cumsum(self.counts[neighbours], axis=1) >= k).argmax(axis=1)
-        return distances[np.arange(len(distances)), enough]
+        return np.take_along_axis(distances, enough[:, None], axis=1)[:, 0]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from ..parallel import blocks, in_threads
 # A tree search visits about this many points, times two for each column, in matrix-product terms.
 _TREE_WORK = 400
 _MOST_PAIRS = 1e12
+_USUAL_NEIGHBOURS, _MOST_NEIGHBOURS = 100, 2e8
 _SPARE_NEIGHBOURS = 4
+_LEAF = 32
 _BUNDLE = 32
 _CELLS_PER_PRODUCT = 2**21
 
@@ -24,9 +26,12 @@ class NeighbourSearch:
                 f"An exact neighbour search in {n:,} rows of {p} columns would take too long. Use "
                 "ensemble, or fit the rule on a sample: df.sample(100_000).outliers.fit(...)."
             )
-        self.points = np.ascontiguousarray(points)
-        self._tree = cKDTree(self.points, leafsize=32, balanced_tree=False)
-        self._products = _Products(self.points) if 64 * _BUNDLE <= n <= work_per_row else None
+        # Stored in the tree's own order, a leaf's points lie side by side in memory.
+        rough = cKDTree(points, leafsize=_LEAF, balanced_tree=False, compact_nodes=False)
+        self._order = rough.indices.astype(np.int32)
+        self._points = rough.data.take(self._order, axis=0)
+        self._tree = cKDTree(self._points, leafsize=_LEAF, balanced_tree=False)
+        self._products = _Products(self._points) if 64 * _BUNDLE <= n <= work_per_row else None
 
     def nearest(self, rows: Floats, k: int) -> tuple[Floats, Ints]:
         """The distances and positions of each row's k nearest points, nearest first."""
@@ -34,25 +39,34 @@ class NeighbourSearch:
 
     def nearest_to_own(self, k: int) -> tuple[Floats, Ints]:
         """As `nearest`, for the points themselves. Each is its own first neighbour."""
-        # In the tree's order, one query's nodes are still in the cache for the next.
-        return self._search(self.points, k, self._tree.indices)
+        return self._search(self._points, k, self._order)
 
-    def _search(self, rows: Floats, k: int, order: Ints) -> tuple[Floats, Ints]:
+    def _search(self, rows: Floats, k: int, places: Ints) -> tuple[Floats, Ints]:
+        """Each row's result goes to its entry of `places`."""
+        if k > _USUAL_NEIGHBOURS and len(rows) * k > _MOST_NEIGHBOURS:
+            raise ValueError(
+                f"{k:,} neighbours for each of {len(rows):,} rows would take too much memory. Ask "
+                "for fewer neighbours, or use ensemble."
+            )
         distances = np.empty((len(rows), k))
         positions = np.empty((len(rows), k), dtype=np.int32)
         products = self._products if self._products and self._products.serves(k) else None
 
         def search(block: slice) -> None:
-            left = order[block]
-            if products is not None:
-                distances[left], positions[left], unsure = products.nearest(rows[left], k)
-                left = left[unsure]
-            if len(left):
-                found = self._tree.query(rows[left], k)
-                distances[left], positions[left] = (part.reshape(-1, k) for part in found)
+            queries = rows[block]
+            if products is None:
+                near, which = self._query_tree(queries, k)
+            else:
+                near, which, unsure = products.nearest(queries, k)
+                near[unsure], which[unsure] = self._query_tree(queries[unsure], k)
+            distances[places[block]], positions[places[block]] = near, self._order[which]
 
-        in_threads(search, blocks(len(rows), 512 if products else 2048), uses_blas=True)
+        in_threads(search, blocks(len(rows), 512 if products else 2**17 // k), uses_blas=True)
         return distances, positions
+
+    def _query_tree(self, rows: Floats, k: int) -> tuple[Floats, Ints]:
+        distances, positions = self._tree.query(rows, k)
+        return distances.reshape(-1, k), positions.reshape(-1, k)
 
 
 class _Products:

@@ -32,7 +32,7 @@ def stl(
 ) -> Fence:
     grid = lay_out(times, in_seconds, period)
     finite = np.isfinite(values)
-    level = np.median(values[finite])
+    level = float(np.median(values[finite]))
     readings = pd.Series(values[finite] - level).groupby(grid.slots[finite]).median()
     series = readings.reindex(range(grid.slots[-1] + 1)).to_numpy()
     least_spread = max(_FIT_ERROR * _spread(series), ROUNDING * abs(level))

@@ -20,8 +20,8 @@ def discretize(table: Table, *, bins: int, strategy: str, reference: Any) -> Dat
     for column, other in column_pairs(table, reference_table(table, reference)):
         edges = _inner_edges(np.sort(other.values[np.isfinite(other.values)]), bins, strategy)
         codes = np.where(column.missing, -1, np.searchsorted(edges, column.values))
-        intervals = pd.IntervalIndex.from_breaks([-np.inf, *edges, np.inf])
-        changed[column.position] = pd.Categorical.from_codes(codes, intervals, ordered=True)  # type: ignore[arg-type]
+        intervals: Any = pd.IntervalIndex.from_breaks([-np.inf, *edges, np.inf])
+        changed[column.position] = pd.Categorical.from_codes(codes, intervals, ordered=True)
     return table.with_columns(changed)  # type: ignore[no-any-return]
 
 

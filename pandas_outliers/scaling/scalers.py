@@ -42,7 +42,7 @@ def standard(values: Floats) -> Linear:
 
 
 def minmax(values: Floats) -> Linear:
-    return Linear.of(values.min(), np.ptp(values))
+    return Linear.of(values.min(), float(np.ptp(values)))
 
 
 def maxabs(values: Floats) -> Linear:
@@ -74,7 +74,7 @@ class Quantile:
         share = (from_below + from_above) / 2
         return (
             ndtri(np.clip(share, _SMALLEST_TAIL, 1 - _SMALLEST_TAIL)) if self.is_normal else share
-        )  # type: ignore[no-any-return]
+        )
 
     def inverse(self, values: Floats) -> Floats:
         from scipy.special import ndtr
@@ -137,7 +137,9 @@ class Power:
             at_zero, slope = self._joint
             is_other = (curved - at_zero) * (self.sign or 1) < 0
             logs = np.where(is_other, _unbend((curved - at_zero) / slope, other), logs)
-        return np.exp(logs) if self.is_box_cox else np.sign(logs) * np.expm1(np.abs(logs))
+        return np.asarray(
+            np.exp(logs) if self.is_box_cox else np.sign(logs) * np.expm1(np.abs(logs))
+        )
 
     def _curve(self, logs: Floats) -> Floats:
         own, other = self._powers

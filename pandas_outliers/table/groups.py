@@ -103,7 +103,7 @@ def find_groups(table: "Table", by: Any) -> Groups:
     items = _as_items(table, by)
     keys = [_key(table, item) for item in items]
     names = [f"group_{i}" if key.name is None else key.name for i, key in enumerate(keys)]
-    labels = [item.key if isinstance(item, pd.Grouper) else item for item in items]  # type: ignore[attr-defined]
+    labels = [item.key if isinstance(item, pd.Grouper) else item for item in items]
     positions = [table.column(label).position for label in labels if _is_column(table, label)]
     codes, distinct = distinct_keys(names, keys)
     return Groups(len(table), distinct, codes, tuple(positions))
@@ -170,7 +170,7 @@ def _names(table: "Table", item: Any) -> bool:
     return is_level or _is_column(table, item)
 
 
-def _key(table: "Table", item: Any) -> pd.Index:
+def _key(table: "Table", item: Any) -> Any:
     index = table.data.index
     if isinstance(item, pd.Grouper):
         return _grouper_key(table, item)
@@ -190,7 +190,7 @@ def _key(table: "Table", item: Any) -> pd.Index:
     return pd.Index(column.series, name=column.label, tupleize_cols=False)
 
 
-def _grouper_key(table: "Table", grouper: Any) -> pd.Index:
+def _grouper_key(table: "Table", grouper: Any) -> Any:
     if grouper.key is not None:
         key = _key(table, grouper.key)
     else:
@@ -208,7 +208,7 @@ def _grouper_key(table: "Table", grouper: Any) -> pd.Index:
 
 
 def _objects(keys: pd.Index) -> Any:
-    return np.where(keys.isna(), None, keys.to_numpy(dtype=object))  # type: ignore[call-overload]
+    return np.where(keys.isna(), np.array(None), keys.to_numpy(dtype=object))
 
 
 def _require_same_family(name: Hashable, ours: pd.Index, theirs: pd.Index) -> None:

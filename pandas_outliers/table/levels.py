@@ -1,5 +1,7 @@
 """Text and categorical columns as integer codes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,12 +11,15 @@ from .column import Column
 
 def levels_of(column: Column) -> pd.Index:
     """The distinct values, in order of appearance."""
-    distinct = np.asarray(column.series.dropna().unique(), dtype=object)
-    return pd.Index(distinct, dtype=object, tupleize_cols=False)
+    return _as_index(column.series.dropna().unique())
 
 
 def level_codes(column: Column, levels: pd.Index) -> Ints:
     """Each cell's position among `levels`; -1 where it is missing or unknown."""
     codes, distinct = column.series.factorize()
-    known = levels.get_indexer(pd.Index(distinct.to_numpy(object), object, tupleize_cols=False))
-    return np.append(known, -1)[codes]
+    known = levels.get_indexer(_as_index(distinct))
+    return np.append(known, -1).take(codes)
+
+
+def _as_index(cells: Any) -> pd.Index:
+    return pd.Index(np.asarray(cells, dtype=object), dtype=object, tupleize_cols=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,7 @@ class Table:
             if is_number(label) and option == "columns":
                 advice += f" Options are keywords, as in threshold={label!r}."
             raise KeyError(f"{option}: there is no column {label!r}. {advice}")
-        column = self.columns[self._positions(label)[0]]
+        column = self.columns[int(self._positions(label)[0])]
         self.require_unique(column)
         return column
 
@@ -107,8 +107,8 @@ class Table:
         """A frame with a row per row of the input, from a matrix."""
         data: Any = self.data
         build = data._constructor_expanddim if self.is_series else data._constructor
-        frame: pd.DataFrame = build(values, index=data.index.view(), columns=labels, copy=False)
-        return frame.__finalize__(data)
+        frame = build(values, index=data.index.view(), columns=labels, copy=False)
+        return cast(pd.DataFrame, frame.__finalize__(data))
 
     def copy(self) -> Any:
         """The input, safe to write to."""

@@ -132,7 +132,7 @@ def find_timeline(table: "Table", on: Any) -> Timeline:
 
 
 def _source(table: "Table", on: Any) -> Column | None:
-    index = table.data.index
+    index: Any = table.data.index
     if on is None:
         levels = [index.get_level_values(i) for i in range(index.nlevels)]
         timed = [level for level in levels if _is_time(level.dtype)]

@@ -14,7 +14,7 @@ _EXACT_AS_FLOAT = 2**53
 
 def write(column: Column, rows: Ints, values: Floats) -> pd.Series:
     """The column with new values, on the scale of `column.values`, in the given rows."""
-    series = column.series
+    series: Any = column.series
     if isinstance(series.dtype, pd.SparseDtype):
         dense = Column(series.sparse.to_dense(), column.label, column.position)
         written = write(dense.counted_from(column.origin), rows, values)
@@ -100,12 +100,12 @@ def _write_integers(column: Column, rows: Ints, values: Floats) -> pd.Series:
 
 
 def _fits(column: Column, values: Floats) -> bool:
-    dtype = column.series.dtype
+    dtype: Any = column.series.dtype
     if not len(values):
         return True
     if dtype.kind == "b":
         return bool(values.min() >= 0 and values.max() <= 1)
-    limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))  # type: ignore[arg-type]
+    limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
     low, high = limits.min - column.origin, limits.max - column.origin
     return low <= float(values.min()) and float(values.max()) <= high
 
@@ -113,10 +113,10 @@ def _fits(column: Column, values: Floats) -> bool:
 def _as_integers(column: Column, values: Floats) -> Any:
     if column.origin:
         return [None if pd.isna(cell) else cell for cell in column.decode(values)]
-    dtype = column.series.dtype
+    dtype: Any = column.series.dtype
     gaps = np.isnan(values)
-    whole = np.where(gaps, 0, values).astype(getattr(dtype, "numpy_dtype", dtype))  # type: ignore[arg-type]
-    return np.where(gaps, None, whole) if gaps.any() else whole  # type: ignore[call-overload]
+    whole = np.where(gaps, 0, values).astype(getattr(dtype, "numpy_dtype", dtype))
+    return np.where(gaps, np.array(None), whole) if gaps.any() else whole
 
 
 def _as_objects(column: Column, values: Floats) -> list[Any]:

@@ -14,6 +14,7 @@ from .spread import Spread, learn_spread
 from .views import MIN_ROWS, N_VIEWS, Views, expand, learn_levels, learn_views
 
 MAX_ROWS = 10_000
+MAX_COLUMNS = 200
 ROUNDS = 4
 FOLDS = 5
 FILL_ROUNDS = 4
@@ -30,6 +31,11 @@ def contextual(values: Floats, n_judged: int, categories: Ints) -> Model:
     if len(values) < MIN_ROWS:
         raise TooFewRows(
             f"contextual has too few rows: {len(values)}, where it needs {MIN_ROWS}. Use 'auto'."
+        )
+    if (width := values.shape[1] + categories.shape[1]) > MAX_COLUMNS:
+        raise ValueError(
+            f"contextual takes at most {MAX_COLUMNS} columns, and got {width}. Name related ones "
+            "with columns=, or use 'ensemble'."
         )
     rng = np.random.default_rng(0)
     sample = rng.permutation(len(values))[:MAX_ROWS]

@@ -1,0 +1,60 @@
+"""The docs' examples, the notebooks and the quick start all run."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from benchmarks.tables import SHARED
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(python_blocks(page)), {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists()
+
+
+def test_the_api_reference_is_current():
+    script = runpy.run_path(str(ROOT / "docs" / "build_api.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["build"]()
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:jupyter_(client|core)")
+def test_notebooks(path, tmp_path, monkeypatch):
+    if "CALIFORNIA_CSV" in path.read_text(encoding="utf-8"):
+        if not (copy := SHARED / "california_housing.csv").exists():
+            pytest.skip("california_housing.csv is not in ../shared/data")
+        monkeypatch.setenv("CALIFORNIA_CSV", str(copy))
+    notebook = nbformat.read(path, as_version=4)
+    assert any(cell.get("outputs") for cell in notebook.cells), "store it with its outputs"
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert not any("Warning" in output.get("text", "") for output in outputs)
+
+
+def test_quick_start(tmp_path):
+    command = [sys.executable, "-m", "pandas_outliers"]
+    printed = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stdout
+    assert "District of Columbia: murder is 24.2" in printed
+    assert (tmp_path / "outliers.png").read_bytes().startswith(b"\x89PNG")
