@@ -68,7 +68,7 @@ def test_a_bar_shows_only_to_someone_watching(monkeypatch, is_terminal, setting,
     monkeypatch.setattr(sys, "stderr", stream)
     monkeypatch.setattr(parallel, "_SECONDS_BEFORE_BAR", 0)
     monkeypatch.setenv("PANDAS_OUTLIERS_PROGRESS", setting)
-    pd.DataFrame(normal(200, 2)).outliers.knn(by=[0, 1] * 100)
+    pd.DataFrame(normal(200, 2)).outliers.knn(by=["a", "b"] * 100)
     assert ("outliers:" in stream.getvalue()) == is_shown
 
 

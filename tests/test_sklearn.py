@@ -12,11 +12,10 @@ from tests.support import assert_close, normal
 
 
 @pytest.mark.filterwarnings("ignore::pandas_outliers.OutlierWarning")
-@estimator_checks.parametrize_with_checks(
-    [OutlierTransformer(treatment=treatment) for treatment in ("clip", "mask", "replace", "flag")]
-)
-def test_estimator_checks(estimator, check):
-    check(estimator)
+@pytest.mark.parametrize("treatment", ["clip", "mask", "replace", "flag"])
+def test_estimator_checks(treatment):
+    results = estimator_checks.check_estimator(OutlierTransformer(treatment=treatment), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
 
 
 @pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")

@@ -103,9 +103,10 @@ class Squeeze:
         ticks = [float(tick) for tick in inner if abs(tick - self.middle) <= 1.1 * self.half]
         finite = points[np.isfinite(points)]
         for end in (finite.min(), finite.max()):
-            if abs(end - self.middle) > 4 * self.half:
+            room = np.abs(self.forward(np.array(ticks)) - self.forward(end)).min(initial=1)
+            if room > 0.3:
                 digits = 1 - int(np.floor(np.log10(abs(end - self.middle))))
-                ticks.append(round(float(end), digits))
+                ticks.append(round(float(end), digits) + 0.0)
         return sorted(ticks)
 
 

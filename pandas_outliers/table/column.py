@@ -124,8 +124,11 @@ class Column:
             series = series.astype(pd.api.types.pandas_dtype(native))
         if self.kind == "timedelta":
             return pd.TimedeltaIndex(series)
+        if dtype.kind == "O" and self._sample_has_zone():
+            return pd.DatetimeIndex(pd.to_datetime(series, utc=True))
         if dtype.kind == "O":
-            return pd.DatetimeIndex(pd.to_datetime(series, utc=self._sample_has_zone()))
+            # In microseconds, the common placeholder 9999-12-31 is in range.
+            return pd.DatetimeIndex(series.to_numpy(object, na_value=None).astype("M8[us]"))
         return pd.DatetimeIndex(series)
 
     @property

@@ -58,7 +58,8 @@ def contextual(values: Floats, n_judged: int, categories: Ints) -> Model:
     blocks = [1] * values.shape[1] + [level.table.shape[1] for level in levels]
     owner = np.repeat(np.arange(len(blocks)), blocks)
     telling = predictor.joint.most_telling(predictor.view[:n_judged], owner)
-    trusted = np.where(aside, np.nan, values[sample])
+    trusted = np.where(views.wild(views.standardize(values)), np.nan, values)
+    trusted[sample] = np.where(aside, np.nan, values[sample])
     seen = np.stack([np.fmin.reduce(trusted), np.fmax.reduce(trusted)])
     return Model(predictor, levels, local, telling, seen)
 
