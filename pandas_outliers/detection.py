@@ -1,7 +1,7 @@
 """A rule's result on a table. Treatments, reports and plots read only this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -30,8 +30,12 @@ class Verdict:
     group_bounds: tuple[Floats, Floats] | None = None
     # The score on the bounds, where there is a single one.
     cutoff: float | None = None
-    # The columns from which `expected` mostly comes.
-    predictors: tuple[Column, ...] = ()
+    # The scale on which the cells were judged.
+    transform: str | None = None
+    # Where `expected` comes from other columns: for each group, those that matter most.
+    predictors: Sequence[Sequence[Column]] | None = None
+    # Otherwise where it comes from, in words that "about 5" can follow.
+    basis = "typical values are"
 
     def __init__(self, column: Column, mask: Bools) -> None:
         self.column = column
@@ -52,10 +56,7 @@ class Verdict:
     @property
     def good(self) -> Bools:
         """The cells that may stand in for flagged ones."""
-        column = self.column
-        return ~self.mask & (
-            ~column.missing if column.kind == "other" else np.isfinite(column.values)
-        )
+        return ~self.mask & self.column.usable
 
 
 @dataclass
@@ -86,6 +87,15 @@ class Detection(ABC):
     @abstractmethod
     def verdicts(self) -> list[Verdict]:
         """The flags, column by column."""
+
+    def culprits(self) -> list[tuple[Column, Ints]]:
+        """Each column with the flagged rows for which it is to blame."""
+        return [(verdict.column, np.flatnonzero(verdict.mask)) for verdict in self.verdicts()]
+
+    @property
+    def obstacle(self) -> str:
+        """For a message: what keeps this call from having bounds and expected values."""
+        return ""
 
     def treated(self, verb: str) -> list[Verdict]:
         """The columns whose flagged cells a treatment changes."""
@@ -157,6 +167,11 @@ class RowDetection(Detection):
     def rows(self) -> Bools:
         return self.flags
 
+    @property
+    def basis(self) -> str:
+        """Where a blamed cell's expected value comes from, in words that "about 5" can follow."""
+        return "the rest of the row suggests" if self.choice.columns[1:] else "ordinary rows have"
+
     def mask(self) -> Data:
         return self._shaped(self.flags)
 
@@ -179,6 +194,19 @@ class RowDetection(Detection):
             return self.verdicts()
         # Under a fitted model, the named columns need not be the ones that it reads.
         return [self.verdict_on(column) for column in choose(self.table, "rows").columns]
+
+    def culprits(self) -> list[tuple[Column, Ints]]:
+        return [(column, rows) for column, rows, _ in self.blamed]
+
+    @cached_property
+    def blamed(self) -> list[tuple[Column, Ints, Floats]]:
+        """As `culprits`, with the values expected in those cells."""
+        rows = np.flatnonzero(self.flags)
+        if self.blame is None or not len(rows):
+            return []
+        blamed, expected = self.blame(rows)
+        columns = self.choice.columns
+        return [(columns[i], rows[blamed == i], expected[blamed == i]) for i in np.unique(blamed)]
 
     def verdict_on(self, column: Column) -> Verdict:
         """The flagged rows' cells in one column."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints
 from .detection import Detection, Verdict
-from .errors import check_choice
+from .errors import check_choice, warn
 from .table import Data, Timeline, writing
 from .treatments import treat
 
@@ -51,7 +51,7 @@ def interpolate(detection: Detection, *, method: str, max_gap: Any) -> Data:
         new[has_time] = filled
         return writing.write(verdict.column, rows, new)
 
-    return treat(detection, detection.treated("interpolate"), interpolated)
+    return treat(detection, _treated(detection, "interpolate", places), interpolated)
 
 
 def _copy_neighbours(detection: Detection, verb: str) -> Data:
@@ -65,7 +65,14 @@ def _copy_neighbours(detection: Detection, verb: str) -> Data:
         sources = np.append(timeline.rows, -1)[np.append(nearest, -1)[places[rows]]]
         return writing.copy_cells(verdict.column, rows, sources)
 
-    return treat(detection, detection.treated(verb), copied)
+    return treat(detection, _treated(detection, verb, places), copied)
+
+
+def _treated(detection: Detection, verb: str, places: Ints) -> list[Verdict]:
+    verdicts = detection.treated(verb)
+    if timeless := sum(int(verdict.mask[places < 0].sum()) for verdict in verdicts):
+        warn(f"{timeless:,} flagged cells have no time, so {verb} makes them missing.")
+    return verdicts
 
 
 def _or(wanted: Ints, otherwise: Ints) -> Ints:

@@ -12,8 +12,7 @@ from .errors import listed
 from .reports.bounds import bounds
 from .table import Table
 from .table.groups import Keys, names_only, require_fixed_bins
-
-FILL_STATISTICS = ("median", "mean")
+from .treatments import FILL_STATISTICS
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ class FittedRule:
 
     def detect(self, table: Table) -> Detection:
         """Judge a table. The verbs call this; you pass the rule to a verb."""
-        table = Table(table.data, replace(table.request, by=self._by(table), on=self._order(table)))
+        table = table.asking(by=self._by(table), on=self._order(table))
         detection = self._judge.detect(table)
         if table.request.columns is None and self._named:
             single = self._named == "one" or table.is_series
@@ -93,7 +92,8 @@ class FittedRule:
         if given is None and self.by is None and self._judge.keys.names:
             raise ValueError("The rule was fitted with an array of keys: pass this data's as by=.")
         if given is None:
-            return self.by
+            # As a tuple, the labels cannot be mistaken for the keys of a batch of that many rows.
+            return tuple(self.by) if isinstance(self.by, list) else self.by
         names = table.groups.keys.names
         if len(names) != len(self._judge.keys.names) or (
             self.by is not None and names != self._judge.keys.names
@@ -151,6 +151,9 @@ def _describe(detection: Detection) -> str:
         return bounds(detection).to_string(index=False, max_rows=20)
     return "\n".join(
         f"{verdict.column.name}: predicted mostly from "
-        + (listed(column.label for column in verdict.predictors) or "its own values")
+        + (
+            listed(dict.fromkeys(c.label for columns in verdict.predictors or () for c in columns))
+            or "its own values"
+        )
         for verdict in detection.cells
     )

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .accessor import Outliers
-from .accessor.keywords import VERB_DEFAULTS
+from .accessor.keywords import DEFAULTS, VERB_DEFAULTS
 from .errors import check_choice, silenced
+from .rules import RULES
 
 __all__ = ["OutlierTransformer"]
 
@@ -96,10 +97,20 @@ class OutlierTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self._keywords = {name: options.pop(name, value) for name, value in defaults.items()}
         frame = self._as_frame(X, reset=True)
         self._labels, self._saw_frame = frame.columns, frame is X
+        is_regression = isinstance(self.rule, str) and "y" in DEFAULTS.get(self.rule, ())
+        if (
+            is_regression
+            and RULES[self.rule].needs_response
+            and not options.keys() & {"y", "formula"}
+        ):
+            raise TypeError("Name the response among the input's columns: options={'y': label}.")
         self.rule_ = Outliers(frame).fit(self.rule, self.columns, by=self.by, **options)
         # A treatment that this rule cannot give should fail now, not in production.
-        with silenced():
-            self._treat(frame.iloc[:0])
+        try:
+            with silenced():
+                self._treat(frame.iloc[:0])
+        except ValueError as error:
+            raise ValueError(f"{error} In a pipeline, treatment='flag' suits any rule.") from None
         return self
 
     def transform(self, X: Any) -> Any:

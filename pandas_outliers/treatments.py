@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .arrays import Ints, pick
 from .detection import CellDetection, Detection, Verdict
@@ -13,7 +14,8 @@ from .table import Data, writing
 from .table.column import round_whole
 
 _LOSS_WORTH_A_WARNING = 0.2
-_FILLS = ("median", "mean", "expected")
+FILL_STATISTICS = ("median", "mean")
+FILLS = (*FILL_STATISTICS, "expected")
 
 
 def detect(detection: Detection, *, rows: bool) -> Data:
@@ -42,25 +44,24 @@ def flag(detection: Detection, *, name: Hashable) -> Data:
 
 def drop(detection: Detection, *, min_flags: int) -> Data:
     flagged = rows_to_drop(detection, min_flags)
-    is_unaimed = isinstance(detection, CellDetection) and not detection.choice.named
-    if is_unaimed and flagged.sum() > _LOSS_WORTH_A_WARNING * len(flagged):
-        counts = [(int(v.mask.sum()), v.column.label) for v in detection.verdicts()]
-        worst = sorted(counts, key=lambda pair: -pair[0])[:5]
-        blamed = ", ".join(f"{label!r} ({count:,})" for count, label in worst if count)
-        warn(
-            f"drop removes {flagged.mean():.0%} of the rows, mostly for {blamed}. Name the "
-            "columns that matter with columns=, or use clip() or mask() to keep the rows."
-        )
+    if not detection.choice.named and flagged.sum() > _LOSS_WORTH_A_WARNING * len(flagged):
+        worst = sorted(detection.culprits(), key=lambda pair: -len(pair[1]))[:5]
+        if blamed := ", ".join(f"{c.label!r} ({len(rows):,})" for c, rows in worst if len(rows)):
+            warn(
+                f"drop removes {flagged.mean():.0%} of the rows, mostly for {blamed}. Name the "
+                "columns that matter with columns=, or use flag() or mask() to keep the rows."
+            )
     return detection.table.with_rows(np.flatnonzero(~flagged))  # type: ignore[no-any-return]
 
 
 def rows_to_drop(detection: Detection, min_flags: int) -> Any:
     if min_flags == 1:
         return detection.rows
-    if not isinstance(detection, CellDetection):
-        raise ValueError(f"{detection.name} gives a row one flag at most: leave min_flags= out.")
+    most = len(detection.cells) if isinstance(detection, CellDetection) else 1
+    if min_flags > most:
+        raise ValueError(f"min_flags={min_flags}, but a row can have only {most} here. Lower it.")
     counts = np.zeros(len(detection.table), dtype=np.int32)
-    for verdict in detection.cells:
+    for verdict in detection.verdicts():
         counts += verdict.mask
     return counts >= min_flags
 
@@ -76,20 +77,21 @@ def clip(detection: Detection) -> Data:
     verdicts = detection.treated("clip") if detection.choice.named or is_cellwise else []
     if not (verdicts or is_cellwise) or any(verdict.bounds is None for verdict in verdicts):
         raise ValueError(
-            f"{detection.name} has no bounds to clip to. Use a column rule such as 'iqr', or "
-            "treat its flags with drop(), mask() or replace()."
+            f"{detection.name} has no bounds to clip to{detection.obstacle}. Use a column rule "
+            "such as 'iqr', or treat its flags with drop(), mask() or replace()."
         )
     return treat(detection, verdicts, _clipped)
 
 
 def replace(detection: Detection, *, value: Any) -> Data:
     verdicts = detection.treated("replace")
+    values = _values_by_position(detection, verdicts, value)
     for verdict in verdicts:
-        _check_fill(detection, verdict, _value_for(verdict, value))
+        _check_fill(detection, verdict, values[verdict.column.position])
 
     def replaced(verdict: Verdict, rows: Ints) -> Any:
-        wanted = _value_for(verdict, value)
-        if not isinstance(wanted, str) or wanted not in _FILLS:
+        wanted = values[verdict.column.position]
+        if not isinstance(wanted, str) or wanted not in FILLS:
             return writing.fill(verdict.column, rows, wanted)
         if verdict.expected is not None and wanted == "expected":
             return writing.write(verdict.column, rows, pick(verdict.expected, rows))
@@ -120,8 +122,9 @@ def _clipped(verdict: Verdict, rows: Ints) -> Any:
     lower, upper = (pick(bound, rows) for bound in verdict.bounds)
     if (step := writing.step_of(column)) is not None:
         low, high = round_whole(lower / step, "up"), round_whole(upper / step, "down")
-        # Where no whole number lies between the bounds, the column has to hold a fraction.
-        lower, upper = np.where(low <= high, [low * step, high * step], [lower, upper])
+        # Where no whole number lies between the bounds, the nearest one has to do.
+        nearest = np.rint((lower + upper) / 2 / step)
+        lower, upper = step * np.where(low <= high, [low, high], nearest)
     values = column.values[rows]
     clipped = np.clip(values, lower, upper)
     # A finite cell without bounds was flagged for another cell of its row, and stays.
@@ -134,12 +137,16 @@ def _clipped(verdict: Verdict, rows: Ints) -> Any:
     return writing.write(column, rows, clipped)
 
 
-def _value_for(verdict: Verdict, value: Any) -> Any:
-    if not isinstance(value, Mapping):
-        return value
-    if verdict.column.label not in value:
-        raise KeyError(f"value= has no entry for {verdict.column.label!r}. Add one, or exclude it.")
-    return value[verdict.column.label]
+def _values_by_position(
+    detection: Detection, verdicts: list[Verdict], value: Any
+) -> dict[int, Any]:
+    if not isinstance(value, Mapping | pd.Series):
+        return {verdict.column.position: value for verdict in verdicts}
+    values = detection.table.by_position(dict(value), "value")
+    for column in (verdict.column for verdict in verdicts):
+        if column.position not in values:
+            raise KeyError(f"value= has no entry for {column.label!r}. Add one, or exclude it.")
+    return values
 
 
 def _check_fill(detection: Detection, verdict: Verdict, value: Any) -> None:
@@ -149,8 +156,8 @@ def _check_fill(detection: Detection, verdict: Verdict, value: Any) -> None:
             column.encode(value, "value")
     elif value == "expected" and verdict.expected is None:
         raise ValueError(
-            f"{detection.name} has no expected value. Use value='median' or a constant, or a rule "
-            "that has one, such as contextual or hampel."
+            f"{detection.name} has no expected value{detection.obstacle}. Use value='median' or a "
+            "constant, or a rule that has one, such as contextual or hampel."
         )
-    elif value not in _FILLS and column.kind in ("number", "boolean"):
-        raise ValueError(f"value={value!r} is no number or fill. {suggestion(value, _FILLS)}")
+    elif value not in FILLS and column.kind in ("number", "boolean"):
+        raise ValueError(f"value={value!r} is no number or fill. {suggestion(value, FILLS)}")

@@ -165,3 +165,22 @@ def test_titanic_ages():
     assert flagged(titanic.outliers.zscore("Age")) == [630, 851]
     assert_close(titanic.outliers.score("zscore", "Age")[[630, 851]], [3.462699, 3.049660], 1e-6)
     assert len(titanic.outliers.drop("zscore", "Age")) == 889
+
+
+@pytest.mark.parametrize("rule", [*ROBUST, "hampel"])
+def test_a_repeated_sentinel_in_a_flat_series(rule):
+    series = pd.Series(20.0, range(1000))
+    series[[40, 700]] = -999
+    assert flagged(series.outliers.detect(rule)) == [40, 700]
+
+
+def test_no_limit_is_ignored():
+    frame = pd.DataFrame({("price", ""): [1, 500], ("size", "x"): [1, 500], ("size", "y"): [1, 2]})
+    assert frame.outliers.limits(upper={"price": 9, "size": 9}).loc[1].tolist() == [
+        True,
+        True,
+        False,
+    ]
+    flat = pd.DataFrame({"a": [2], "b": [2], "c": [2]})
+    with pytest.raises(ValueError, match="limit for 'b'"):
+        flat.outliers.limits(["a", "c"], exclude="c", upper={"a": 9, "b": 1})

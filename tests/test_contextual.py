@@ -94,3 +94,17 @@ def test_ensemble_judges_incomplete_rows():
     mask = frame.outliers.ensemble()
     assert mask[0]
     assert mask.mean() <= 0.01
+
+
+def test_two_gross_cells_cannot_vouch_for_each_other():
+    mask = real("dplyr/starwars").outliers.contextual()
+    assert mask.loc[15, "mass"]
+
+
+def test_each_group_names_its_own_predictors():
+    frame = pd.DataFrame(normal(600, 3), columns=list("xyz")).assign(g=["a", "b"] * 300)
+    frame["y"] = frame["y"] / 50 + frame["x"].where(frame["g"] == "a", frame["z"])
+    frame.loc[[0, 1], "y"] += 9
+    reasons = frame.outliers.explain("contextual", "y", by="g")["reason"]
+    assert "rows with x" in reasons[0]
+    assert "rows with z" in reasons[1]

@@ -338,3 +338,15 @@ def test_a_series_gives_a_series(rule):
             assert result.name == "price"
             in_frame = getattr(series.to_frame().outliers, verb)(rule, "price", **keywords)
             assert_close(result, in_frame)
+
+
+@pytest.mark.parametrize("rule", ["auto", "iqr", "contextual", "knn", "residuals"])
+@pytest.mark.parametrize("offset", [17 * 10**11, 17 * 10**14])
+@pytest.mark.parametrize(
+    "dtypes", [("Int64", "float64"), ("float64", "Int64"), ("Int64", "object")]
+)
+def test_a_rule_fitted_on_one_dtype_treats_another(rule, offset, dtypes):
+    train, test = ((data() + offset).astype("Int64").astype(dtype) for dtype in dtypes)
+    for verb in treatments_of(rule):
+        treated = getattr(test.outliers, verb)(run(train, "fit", rule))
+        assert_close(treated.loc[WILD, "a"] - offset, run(data(), verb, rule).loc[WILD, "a"], 0.05)

@@ -163,9 +163,9 @@ def test_one_warning_for_the_whole_table():
 @pytest.mark.parametrize(
     ("call", "advice"),
     [
-        (lambda d: d.outliers.lof(), "Fit it on a sample"),
-        (lambda d: d.outliers.esd(), "Fit it on a sample"),
-        (lambda d: d.outliers.mahalanobis(robust=True), "Fit it on a sample"),
+        (lambda d: d.outliers.lof(), "on a sample"),
+        (lambda d: d.outliers.esd(), "on a sample"),
+        (lambda d: d.outliers.mahalanobis(robust=True), "on a sample"),
         (lambda d: d.outliers.zscore(window=50), "one whole series at a time"),
         (lambda d: d.outliers.interpolate(), "fits in memory"),
         (lambda d: d.outliers.plot(), "fits in memory"),
@@ -200,3 +200,16 @@ def test_on_a_cluster_from_parquet_to_parquet(tmp_path):
     )
     assert_frame_equal(clipped, data.outliers.clip("iqr", by="city"), check_index_type=False)
     np.testing.assert_allclose(scores, data.outliers.score("cooks", "b", y="a"))
+
+
+def test_every_level_of_an_object_column_counts():
+    data = table().astype({"city": object})
+    check_verb(data, "score", "cooks", y="a", columns=["b", "city"])
+
+
+def test_the_mean_of_huge_integers():
+    series = pd.Series(2**50 + 1000 * np.arange(600))
+    assert (
+        split(series).outliers.summary("limits", lower=0).compute()["mean"].item()
+        == 2**50 + 299_500
+    )

@@ -53,7 +53,9 @@ def test_absent_columns(train):
 def test_the_choice_of_columns_is_not_made_again(train):
     rule = train.outliers.fit("iqr", "y")
     assert pd.DataFrame({"y": [0, 1]}).outliers.detect(rule).tolist() == [True, True]
-    assert pd.Series([0, 5], name="other").outliers.replace(rule).gt(4).all()
+    assert pd.Series([0, 5]).outliers.replace(rule).gt(4).all()
+    with pytest.raises(KeyError, match="no bounds for 'x'"):
+        train["x"].outliers.clip(rule)
 
 
 def test_what_depends_on_the_batch_cannot_be_fitted(train):
@@ -117,7 +119,7 @@ def read(text):
 
 
 def test_a_table_edited_by_hand(train):
-    edited = read(" Upper,column ,g\n12, x, a\n,,\n1250,x,\n9,target,a\n")
+    edited = read(" Upper,column ,G\n12, x, A\n,,\n1250,x,\n9,target,A\n")
     with unjudged_allowed():
         assert set(train.outliers.clip("limits", bounds=edited)["x"]) == {
             10,
@@ -136,7 +138,7 @@ def test_a_table_edited_by_hand(train):
         ("column,lower,upper\nx,1,2\nx,1,3", "duplicate lines for 'x'"),
         ("column,lower,upper\nx,3,2", "lower above upper"),
         ('column,lower,upper\nx,"1,5",2', "'1,5' for 'x', which is ambiguous"),
-        ("column,lower,upper\nday,01/02/2024,", "ambiguous. Write it like 2024-01-31"),
+        ("column,lower,upper\nday,01/02/2024,", "Write it like 2024-01-31"),
         ("column,lower,upper\nwait,5,", "holds timedeltas"),
         ("column;lower;upper\nx;1;2", "separator"),
         ("column,lower,upper,remark\nx,1,2,ok", "extra column 'remark'"),
@@ -151,3 +153,19 @@ def test_an_ambiguous_table_names_the_cause(train, text, cause):
     frame = train.assign(day=pd.Timestamp("2024-01-01"), wait=pd.Timedelta(1, "h"), country="NA")
     with pytest.raises((ValueError, TypeError, KeyError), match=cause):
         frame.outliers.limits(bounds=read(text))
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_a_tiny_batch_without_its_group_keys(train, rows):
+    rule = train.assign(h=0).outliers.fit(by=["g", "h"][:rows])
+    with pytest.raises(KeyError, match="no column 'g'"):
+        train[["x"]][:rows].outliers.clip(rule)
+
+
+def test_date_keys_through_csv(train):
+    frame = train.assign(g=pd.date_range("2024", periods=2).date.tolist() * 20)
+    frame.loc[0, "x"] = 99
+    saved = pd.read_csv(
+        io.StringIO(frame.outliers.bounds("iqr", "x", by="g").to_csv()), parse_dates=["g"]
+    )
+    assert flagged(frame.outliers.limits(bounds=saved)) == [0]

@@ -110,3 +110,18 @@ def test_refusals(frame):
     with pytest.raises(ValueError, match="kind='index'"):
         frame.outliers.plot(kind="box", treatment="clip")
     assert not plt.get_fignums()
+
+
+def test_the_overlay_takes_its_verbs_keywords():
+    series = pd.Series([1, 2, 3, 40, 5, 6, 7, 8])
+    assert [3, -1] in series.outliers.plot("hampel", treatment="replace", value=-1).lines[
+        -1
+    ].get_xydata().tolist()
+
+
+@pytest.mark.parametrize("kind", ["index", "box", "hist"])
+@pytest.mark.parametrize(("transform", "scale"), [("log", "log"), ("log1p", "asinh")])
+def test_a_transform_sets_the_axis(kind, transform, scale):
+    ax = pd.Series(np.exp(3 * normal(200))).outliers.plot("iqr", kind=kind, transform=transform)
+    assert texts(ax)
+    assert scale in (ax.get_xscale(), ax.get_yscale())

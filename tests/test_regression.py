@@ -137,3 +137,33 @@ def test_a_wild_predictor_has_the_largest_influence(wild):
     variance = np.sum((frame["y"] - np.polyval(whole, frame["x"])) ** 2) / 98
     by_definition = np.sum(np.polyval(whole - without, frame["x"]) ** 2) / (2 * variance)
     assert frame.outliers.score("cooks", y="y")[7] == pytest.approx(by_definition, rel=1e-6)
+
+
+@pytest.mark.parametrize("formula", ["np.log(rooms - 1) ~ area", "price ~ np.sqrt(area - 50)"])
+def test_a_value_outside_a_terms_domain_is_an_error(houses, formula):
+    with pytest.raises(ValueError, match="is not finite in"):
+        houses.outliers.drop("studentized", formula=formula)
+
+
+def test_an_infinite_predictor_leaves_the_response_alone(houses):
+    houses.loc[9, "area"] = np.inf
+    assert houses.outliers.explain("residuals", y="price").loc[9, "column"] == "area"
+    assert houses.outliers.mask("residuals", y="price").loc[9, "price"] == houses.loc[9, "price"]
+
+
+def test_leverage_blames_the_unusual_predictor(houses):
+    houses.loc[:2, "kind"] = "rare"
+    houses.loc[9, "area"] = 900
+    for model in (
+        {"columns": ["rooms", "area", "zone", "kind"]},
+        {"formula": "price ~ rooms + np.sqrt(area) + kind"},
+    ):
+        assert houses.outliers.explain("leverage", **model).loc[[0, 9], "column"].tolist() == [
+            "kind",
+            "area",
+        ]
+    fitted = houses[10:].outliers.fit("leverage", ["rooms", "area"], by="kind")
+    line = houses.loc[[9]].outliers.explain(fitted).loc[9]
+    assert line["expected"] == pytest.approx(
+        houses[10:].groupby("kind")["area"].mean()[houses.loc[9, "kind"]]
+    )

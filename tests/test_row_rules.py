@@ -253,3 +253,33 @@ def test_compare():
         assert table.loc[200, "votes"] == len(names)
     table = data.outliers.compare({"iqr": {"threshold": 3}, "zscore": {"threshold": 10}})
     assert table.sum().tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize("rule", ROW_RULES)
+@pytest.mark.parametrize("shape", [(12, 3), (30, 10)])
+def test_a_gross_error_cannot_hide_in_a_small_table(rule, shape):
+    rows = normal(*shape)
+    rows[4, 0] = 1e6
+    assert frame(rows).outliers.detect(rule)[4]
+
+
+@pytest.mark.parametrize(
+    ("rule", "threshold"),
+    [("mahalanobis", 3), ("residuals", 3), ("isolation_forest", 1), ("leverage", 2)],
+)
+def test_a_cutoff_out_of_reach(rule, threshold):
+    with pytest.warns(OutlierWarning, match="cannot be reached"):
+        pd.Series([10, 11, 12, 13, 1e9, 10, 11, 12, 13, 12]).outliers.detect(
+            rule, threshold=threshold
+        )
+
+
+def test_a_costly_drop_warns():
+    data = frame(normal(70, 2), normal(30, 2, seed=1) + np.array([0, 30]))
+    with pytest.warns(OutlierWarning, match=r"removes 30% of the rows, mostly for 1 \(30\)"):
+        data.outliers.drop("mahalanobis", robust=True)
+
+
+def test_an_estimators_bad_parameter_is_not_taken_for_a_small_group():
+    with pytest.raises(ValueError, match="max_samples"):
+        frame(normal(99, 2)).outliers.detect(IsolationForest(max_samples=-3), by=list("abc") * 33)

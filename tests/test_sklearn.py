@@ -14,7 +14,9 @@ from tests.support import assert_close, normal
 @pytest.mark.filterwarnings("ignore::pandas_outliers.OutlierWarning")
 @pytest.mark.parametrize("treatment", ["clip", "mask", "replace", "flag"])
 def test_estimator_checks(treatment):
-    results = estimator_checks.check_estimator(OutlierTransformer(treatment=treatment), on_skip=None)
+    results = estimator_checks.check_estimator(
+        OutlierTransformer(treatment=treatment), on_skip=None
+    )
     assert sum(result["status"] == "passed" for result in results) > 40
 
 

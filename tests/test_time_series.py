@@ -140,3 +140,32 @@ def test_stl_says_what_it_needs():
         pd.Series(normal(30)).outliers.stl(period=52)
     with pytest.raises(ValueError, match="Give period="):
         pd.Series(normal(30)).outliers.stl()
+
+
+def test_stl_spares_rain_and_daylight():
+    rain = real("nycflights13/weather").query("origin == 'JFK'")["precip"][:2000]
+    mask = rain.outliers.stl(period=24)
+    assert not mask[rain == 0].any()
+    assert mask[rain > 0].mean() < 0.1
+    solar = pd.Series(
+        np.maximum(np.sin(np.arange(720) / 24 * 2 * np.pi), 0).round(6) * (1 + normal(720) / 10)
+    )
+    assert solar.outliers.stl(period=24).mean() < 0.01
+
+
+@pytest.mark.parametrize("period", ["90min", "10min"])
+def test_a_period_must_be_whole_steps(period):
+    with pytest.raises(ValueError, match="whole number of steps"):
+        pd.Series(normal(99), pd.date_range("2024", periods=99, freq="h")).outliers.stl(
+            period=period
+        )
+
+
+def test_hampel_takes_a_coarse_series_steps_for_its_scale():
+    assert not pd.Series([55, 55, 55, 55, 50, 50, 50, 50, 50, 45]).outliers.hampel().any()
+
+
+def test_a_flagged_cell_without_a_time_cannot_be_filled():
+    series = pd.Series([1, 99, 3], pd.to_datetime(["2024-01-01", None, "2024-01-03"]))
+    with pytest.warns(OutlierWarning, match="1 flagged cells have no time"):
+        assert_close(series.outliers.ffill("limits", upper=50), [1, np.nan, 3])

@@ -171,3 +171,14 @@ def test_a_function_cannot_change_the_input():
     series = pd.Series([1, 2])
     assert series.outliers.drop(meddle).tolist() == [1]
     assert series.tolist() == [1, 2]
+
+
+def test_clipping_integers_between_bounds_that_hold_none():
+    clipped = pd.Series([1, 2]).outliers.clip("limits", lower=1.1, upper=1.3)
+    assert_series_equal(clipped, pd.Series([1, 1]))
+
+
+def test_a_value_per_column():
+    frame = pd.DataFrame({"a": [*B, 500], "b": [*B, 500]})
+    for value in ({"a": 0, "b": 1}, pd.Series({"a": 0, "b": 1})):
+        assert frame.outliers.replace(value=value).loc[20].tolist() == [0, 1]

@@ -1,7 +1,6 @@
 """The one path from a method's arguments to its result."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from .. import treatments
 from ..detection import Judge
 from ..table import Request, Table
+from .keywords import SHARED
 from .options import check_options
 from .resolve import resolve
 
@@ -17,8 +17,6 @@ DataT = TypeVar("DataT", pd.DataFrame, pd.Series)
 Result = TypeVar("Result")
 # Masks and scores: a Series for one column or for rows, else a frame.
 Shaped: TypeAlias = pd.Series | pd.DataFrame
-
-_SHARED = [field.name for field in fields(Request)]
 
 
 class AccessorBase(Generic[DataT]):
@@ -59,10 +57,10 @@ class AccessorBase(Generic[DataT]):
             return work(Table(self._data, request))
 
     def _labels(self) -> Any:
-        return getattr(self._data, "columns", None) if self._data.ndim == 2 else None
+        return self._data.columns if getattr(self._data, "ndim", 1) == 2 else None
 
 
 def split(arguments: Mapping[str, Any]) -> tuple[Request, dict[str, Any]]:
     """A method's `locals()` as the keywords that every call has, and the others."""
-    others = {name: value for name, value in arguments.items() if name not in (*_SHARED, "self")}
-    return Request(*(arguments.get(name) for name in _SHARED)), others
+    others = {name: value for name, value in arguments.items() if name not in (*SHARED, "self")}
+    return Request(*(arguments.get(name) for name in SHARED)), others

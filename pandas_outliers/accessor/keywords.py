@@ -2,15 +2,18 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import fields
 from functools import wraps
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from ..errors import listed, nearest
+from ..table import Request
+from ..table.column import is_number
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-SHARED = ("columns", "exclude", "by", "on")
+SHARED = [field.name for field in fields(Request)]
 # Each detector's options, with their defaults.
 DEFAULTS: dict[str, dict[str, Any]] = {}
 # The same for each verb's own keywords.
@@ -40,9 +43,18 @@ def verb(method: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
 def checked(method: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Answer an unknown keyword with a suggestion, which Python's own error lacks."""
     valid = [name for name in inspect.signature(method).parameters if name != "self"]
+    parameters = inspect.signature(method).parameters.values()
+    keyword_only = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
+    positional = 1 + len(valid) - len(keyword_only)
 
     @wraps(method)
     def checking(*args: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        if len(args) > positional:
+            are_all_options = all(map(is_number, args[1:]))
+            kept = {} if are_all_options else dict(zip(valid, args[1:positional], strict=False))
+            options = dict(zip(keyword_only, args[1 + len(kept) :], strict=False))
+            call = show_call(method.__name__, kept | options | keywords)
+            raise TypeError(f"The options of {method.__name__} are keywords. Write {call}.")
         for name in keywords.keys() - valid:
             refuse_option(method.__name__, method.__name__, name, keywords, valid)
         return method(*args, **keywords)
@@ -68,10 +80,11 @@ def refuse_option(
         raise TypeError(f"{problem} It belongs to {listed(owners, 5)}, as in {call}.")
     if verbs := [name for name, options in VERB_DEFAULTS.items() if option in options]:
         raise TypeError(f"{problem} It belongs to {show_call(verbs[0], {option: given[option]})}.")
-    every_option = {name for options in DEFAULTS.values() for name in options}
-    if match := nearest(option, valid) or nearest(option, sorted(every_option)):
+    # Only a verb can take up another rule's option, by naming that rule.
+    others = {name for options in DEFAULTS.values() for name in options if method in VERB_DEFAULTS}
+    if match := nearest(option, set(valid) - {option}) or nearest(option, sorted(others)):
         raise TypeError(f"{problem} Did you mean {match!r}?")
-    raise TypeError(f"{problem} It takes {listed(valid, 20)}.")
+    raise TypeError(f"{problem} It takes {listed([name for name in valid if name != option], 20)}.")
 
 
 def show_call(method: str, keywords: Mapping[str, Any], rule: str | None = None) -> str:

@@ -65,7 +65,10 @@ _CHECKS: dict[str, _Check] = {
     **dict.fromkeys(("threshold", "eps", "gamma"), _POSITIVE),
     **dict.fromkeys(("center", "robust", "floor", "rows", "inverse"), _SWITCH),
     **dict.fromkeys(("window", "max_gap"), _EXTENT),
-    "period": (_is_period, f"{_EXTENT[1]}, or a list of those"),
+    "period": (
+        _is_period,
+        "a count of steps such as 12, a fixed span such as '7D', or a list of those",
+    ),
     "min_samples": (lambda value: _is_count(value, 2), "a whole number from 2 up"),
     "ddof": (lambda value: _is_count(value, 0), "a whole number from 0 up"),
     "random_state": (lambda value: _is_count(value, 0), "a whole number from 0 up"),

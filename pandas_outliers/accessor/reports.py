@@ -15,6 +15,7 @@ from ..reports.highlight import highlight
 from ..reports.summary import summary
 from .base import AccessorBase, DataT, split
 from .keywords import VERB_DEFAULTS, checked, verb
+from .options import check_options
 from .resolve import resolve
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _OVERLAYS: dict[str, Callable[..., Any]] = {
     "clip": treatments.clip,
     "mask": treatments.mask,
-    "drop": treatments.mask,
+    "drop": lambda detection, **_: treatments.mask(detection),
     "replace": treatments.replace,
     "ffill": filling.ffill,
     "bfill": filling.bfill,
@@ -202,7 +203,8 @@ class Reports(AccessorBase[DataT]):
         plot_kws : mapping, optional
             Passed to the Matplotlib call that draws the unflagged data.
         treatment : str, optional
-            A verb such as "interpolate", whose result the "index" kind draws on top.
+            A verb such as "interpolate", whose result the "index" kind draws on top. The verb's
+            own keywords, such as ``value=``, go among the options.
         rule, columns, exclude, by, on, **options
             See :meth:`detect`.
 
@@ -217,7 +219,7 @@ class Reports(AccessorBase[DataT]):
         >>> df.outliers.plot("iqr", kind="box").get_title()
         'iqr: 1 of 6 values flagged'
         """
-        return self._verb(plots.plot, locals() | {"treatment": _overlay(treatment)})
+        return self._verb(plots.plot, locals() | _overlay(treatment, options))
 
     @checked
     def compare(
@@ -257,9 +259,15 @@ class Reports(AccessorBase[DataT]):
         return self._on_table(lambda table: compare(table, rules, judge_for), request)
 
 
-def _overlay(treatment: str | None) -> plots.Overlay | None:
+def _overlay(treatment: str | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The treatment with its own keywords, and the options that are left for the rule."""
     if treatment is None:
-        return None
+        return {}
     check_choice("treatment", treatment, _OVERLAYS)
-    action = _OVERLAYS[treatment]
-    return plots.Overlay(treatment, partial(action, **VERB_DEFAULTS[action.__name__]))
+    keywords = {name: options.get(name, value) for name, value in VERB_DEFAULTS[treatment].items()}
+    check_options(keywords)
+    overlay = plots.Overlay(treatment, partial(_OVERLAYS[treatment], **keywords))
+    return {
+        "treatment": overlay,
+        "options": {k: v for k, v in options.items() if k not in keywords},
+    }

@@ -7,6 +7,7 @@ from typing import Any, cast
 import pandas as pd
 
 from .. import scaling
+from ..table.column import is_number
 from .base import AccessorBase, DataT, split
 from .keywords import checked, show_call
 from .options import check_options
@@ -93,6 +94,8 @@ class Rescaling(AccessorBase[DataT]):
         request, keywords = split(arguments)
         first, labels = keywords.get("method", keywords.get("bins")), self._labels()
         is_label = isinstance(first, str) and labels is not None and first in labels
+        if isinstance(first, list) and all(map(is_number, first)) and "bins" in keywords:
+            raise TypeError("bins= takes a count. For edges of your own, use pd.cut.")
         if isinstance(first, list) or (is_label and first not in scaling.METHODS):
             call = show_call(action.__name__, {"columns": first})
             raise TypeError(f"Columns are not the first argument here. Write {call}.")

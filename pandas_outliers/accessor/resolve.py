@@ -15,6 +15,7 @@ from ..judges.masks import FunctionJudge, MaskJudge
 from ..plots import KINDS
 from ..rules import RULES
 from ..table.column import is_number
+from ..treatments import FILLS
 from .keywords import DEFAULTS, SHARED, VERB_DEFAULTS, refuse_option, show_call
 from .options import complete_options
 
@@ -22,7 +23,7 @@ from .options import complete_options
 _VALUES_OF_KEYWORDS = {
     "plot": ("kind", KINDS),
     "interpolate": ("method", INTERPOLATIONS),
-    "replace": ("value", ("median", "mean", "expected")),
+    "replace": ("value", FILLS),
 }
 
 
@@ -43,7 +44,8 @@ def resolve(
     if estimators.is_estimator(rule):
         return estimators.EstimatorJudge.of(rule, completed("The detector", estimators.OPTIONS))
     if isinstance(rule, FittedRule):
-        completed("A fitted rule", {})
+        if options:
+            raise TypeError(f"A fitted rule has no option {min(options)!r}. Give options to fit().")
         return rule
     if callable(rule):
         completed("A function", {})

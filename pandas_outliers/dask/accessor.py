@@ -92,10 +92,10 @@ def _learns(judge: Judge, like: Table) -> bool:
         options = judge.options
         if not (options["robust"] or options["contamination"] or options["missing"] != "skip"):
             return True
-    name = judge.rule.name  # type: ignore[attr-defined]
     raise NotImplementedError(
-        f"{name}, with these options, cannot be learned exactly on Dask. Fit it on a sample and "
-        f"pass that to any verb: rule = ddf.sample(frac=0.01).compute().outliers.fit({name!r})."
+        "Dask learns the fence rules, the regression rules, and mahalanobis without robust=, "
+        "contamination= or missing=. Fit any other on a sample, with its options, and "
+        "pass that to any verb: rule = ddf.sample(frac=0.01).compute().outliers.fit(name, ...)."
     )
 
 

@@ -16,7 +16,8 @@ from ..judges.fences import FenceJudge
 from ..judges.known import KnownColumn
 from ..judges.models import as_matrix
 from ..judges.regression import KnownRegression, RegressionJudge, Sample
-from ..judges.rows import KnownRows, Preparation, RowJudge, RowModel
+from ..judges.row_models import KnownRows, Preparation, RowModel
+from ..judges.rows import RowJudge
 from ..judges.unjudged import unjudged, warn_of_first
 from ..rules.blame import Blame
 from ..rules.covariance import classical_distance
@@ -48,7 +49,7 @@ class Learned:
         request = table.request
         if request.exclude is not None:
             columns = None if request.columns is None else self.labels
-            table = Table(table.data, replace(request, columns=columns, exclude=None))
+            table = table.asking(columns=columns, exclude=None)
         detection = self.judge.detect(table)
         detection.choice = replace(detection.choice, notes=self.notes, named=self.named)
         return detection
@@ -57,8 +58,7 @@ class Learned:
 def learn(judge: Judge, partitions: Partitions) -> tuple[Learned, Table]:
     """The learned rule, and a small table that has all the groups."""
     like = Table(partitions.data._meta, partitions.request)
-    factors = judge.plan(like)[0].categorical if isinstance(judge, RegressionJudge) else []
-    found = survey(partitions, factors)
+    found = survey(partitions, judge.plan(like)[0] if isinstance(judge, RegressionJudge) else None)
     table = Table(found.witnesses, partitions.request)
     if isinstance(judge, RegressionJudge):
         design, choice = judge.plan(table, found.profiles)
@@ -120,7 +120,7 @@ class _GroupMoments:
             except TooFewRows:
                 if not keys.names:
                     raise
-        why = "they are incomplete, or their group is too small. Leave out the columns with gaps."
+        why = "they are incomplete, or their group is too small. Fill or drop gaps first."
         warn_of_first([unjudged(name, self.to_judge - judged, self.to_judge, why)])
         return models
 

@@ -1,6 +1,6 @@
 """The first pass: a few rows that stand for the whole table when columns and groups are chosen."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from dask.dataframe.dispatch import concat
 
+from ..judges.design import Design
 from ..table import Data, Request, Table
 from ..table.choice import Profile
 from .partitions import Partitions
@@ -23,31 +24,34 @@ class Survey:
     profiles: dict[int, Profile]
 
 
-def survey(partitions: Partitions, factors: Sequence[Hashable] = ()) -> Survey:
-    merge = partial(_merge, partitions.request, factors)
-    found: Survey = partitions.reduce(partial(_survey, factors), merge)
+def survey(partitions: Partitions, design: Design | None = None) -> Survey:
+    merge = partial(_merge, partitions.request, design)
+    found: Survey = partitions.reduce(partial(_survey, design), merge)
     return found
 
 
-def _survey(factors: Sequence[Hashable], table: Table) -> Survey:
+def _survey(design: Design | None, table: Table) -> Survey:
     numeric = (column for column in table.columns if column.kind in ("number", "timedelta"))
-    return Survey(_witnesses(table, factors), {c.position: Profile.of(c) for c in numeric})
+    return Survey(_witnesses(table, design), {c.position: Profile.of(c) for c in numeric})
 
 
-def _merge(request: Request, factors: Sequence[Hashable], parts: Sequence[Survey]) -> Survey:
+def _merge(request: Request, design: Design | None, parts: Sequence[Survey]) -> Survey:
     rows = [part.witnesses for part in parts if len(part.witnesses)] or [parts[0].witnesses]
     positions = {position for part in parts for position in part.profiles}
     profiles = {
         i: reduce(add, (part.profiles[i] for part in parts if i in part.profiles))
         for i in positions
     }
-    return Survey(_witnesses(Table(concat(rows), request), factors), profiles)
+    return Survey(_witnesses(Table(concat(rows), request), design), profiles)
 
 
-def _witnesses(table: Table, factors: Sequence[Hashable]) -> Data:
+def _witnesses(table: Table, design: Design | None) -> Data:
     wanted = np.arange(len(table)) < _FIRST_ROWS
     if table.groups.codes is not None:
         wanted |= ~pd.Index(table.groups.codes).duplicated()
+    # Only the values tell whether an object column holds text.
+    text = [c.label for c in design.columns(table) if c.kind == "other"] if design else []
+    factors = dict.fromkeys([*text, *design.categorical]) if design else {}
     gaps = np.zeros(len(table), dtype=np.uint64)
     for column in table.columns:
         present = np.flatnonzero(~column.missing)

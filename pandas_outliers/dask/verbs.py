@@ -11,12 +11,13 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.delayed import delayed
 
 from .. import treatments
 from ..arrays import Floats
 from ..detection import Detection, Judge
 from ..errors import silenced
-from ..fitted import FILL_STATISTICS, FittedRule, WithFills, fitted_rule
+from ..fitted import FittedRule, WithFills, fitted_rule
 from ..lazy import cached_property
 from ..reports.summary import summarize, tally
 from ..table import Request, Table
@@ -62,14 +63,14 @@ class Call:
         judge, table = self._learned
         if table is None:
             with silenced():
-                by = judge.detect(Table(self.partitions.data._meta, self.partitions.request))
-            grouped = Partitions(self.partitions.data, Request(by=by.table.request.by))
+                trial = judge.detect(Table(self.partitions.data._meta, self.partitions.request))
+            grouped = Partitions(self.partitions.data, Request(by=trial.table.request.by))
             table = Table(survey(grouped).witnesses, self.partitions.request)
         with silenced():
             return judge.detect(table)
 
     def _fit(self) -> FittedRule:
-        return fitted_rule(self._witnessed, self._fills(FILL_STATISTICS))
+        return fitted_rule(self._witnessed, self._fills(treatments.FILL_STATISTICS))
 
     def _report(self, verb: str) -> pd.DataFrame:
         if verb == "bounds":
@@ -82,7 +83,7 @@ class Call:
         value = self.keywords.get("value")
         values = value.values() if isinstance(value, Mapping) else [value]
         words = [each for each in values if isinstance(each, str)]
-        statistics = [name for name in FILL_STATISTICS if name in words]
+        statistics = [name for name in treatments.FILL_STATISTICS if name in words]
         if statistics and not isinstance(judge, FittedRule):
             judge = WithFills(judge, self._witnessed.table.groups.keys, self._fills(statistics))
         action = _drop if self.action is treatments.drop else self.action
@@ -160,4 +161,4 @@ def _good_values(judge: Judge, origins: dict[Hashable, int], table: Table) -> li
 def _one_partition(frame: pd.DataFrame) -> Any:
     # Dask would otherwise turn a column of mixed bounds into text.
     with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_pandas(frame, npartitions=1, sort=False)
+        return dd.from_delayed([delayed(frame)], meta=frame.iloc[:0], verify_meta=False)

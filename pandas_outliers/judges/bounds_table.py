@@ -1,8 +1,8 @@
 """Reads the table that `bounds()` writes, also after a trip through a file and an editor."""
 
 import re
+import unicodedata
 from collections.abc import Hashable
-from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -26,7 +26,10 @@ _READ_AS_MISSING = {"", "NA", "N/A", "n/a", "None", "null", "NULL", "nan", "NaN"
 class BoundsTableJudge:
     def __init__(self, bounds: Any) -> None:
         if not isinstance(bounds, pd.DataFrame):
-            raise TypeError("bounds= takes a table from bounds(). Read a file with pd.read_csv.")
+            raise TypeError(
+                "bounds= takes a pandas table from bounds(). Read a file with pd.read_csv, and "
+                "compute() a Dask table."
+            )
         self._lines = _tidy(bounds)
         self._key_names = [name for name in self._lines.columns if name not in FIELDS]
 
@@ -48,9 +51,14 @@ class BoundsTableJudge:
         """The group of each line, and the keys of those groups, in the order of the data's."""
         if not self._key_names:
             return np.zeros(len(self._lines), dtype=np.intp), Keys([], [])
-        by_text = {str(name): name for name in self._key_names}
+        by_text = {_plain(name): name for name in self._key_names}
         pairs = zip(ours.names, ours.values, strict=True)
-        keys = [_read_keys(name, self._lines[by_text[str(name)]], seen) for name, seen in pairs]
+        keys = [
+            _read_keys(
+                name, self._lines[name if name in self._key_names else by_text[_plain(name)]], seen
+            )
+            for name, seen in pairs
+        ]
         return distinct_keys(ours.names, keys)
 
     def _grouped(self, table: Table) -> Table:
@@ -59,16 +67,16 @@ class BoundsTableJudge:
             return table
         if table.request.by is None:
             available = [*([] if table.is_series else table.labels), *table.data.index.names]
-            by_text = {str(label): label for label in available}
-            if unknown := [name for name in self._key_names if str(name) not in by_text]:
+            by_text = {_plain(label): label for label in available}
+            if unknown := [name for name in self._key_names if _plain(name) not in by_text]:
                 raise ValueError(
                     f"bounds= has the extra column {listed(unknown)}, which would be a group key, "
                     "but the data has no such column. Drop it, or give the keys with by=."
                 )
-            by = [by_text[str(name)] for name in self._key_names]
-            return Table(table.data, replace(table.request, by=by))
+            by = [name if name in available else by_text[_plain(name)] for name in self._key_names]
+            return table.asking(by=tuple(by))
         names = [str(name) for name in table.groups.keys.names]
-        if sorted(names) != sorted(map(str, self._key_names)):
+        if sorted(map(_plain, names)) != sorted(map(_plain, self._key_names)):
             raise ValueError(
                 f"bounds= is grouped by {listed(self._key_names)}, but by= gives {listed(names)}. "
                 "Leave by= out."
@@ -120,7 +128,7 @@ def _tidy(bounds: pd.DataFrame) -> pd.DataFrame:
 
 
 def _find_column(table: Table, label: Any, labels: list[Any]) -> Column | None:
-    if table.is_series and len(labels) == 1:
+    if table.stands_for([None if pd.isna(each) is True else each for each in labels]):
         return table.columns[0]
     if pd.api.types.is_scalar(label) and pd.isna(label):
         raise ValueError("bounds= has a line with no column name. Fill it in, or remove the line.")
@@ -159,8 +167,8 @@ def _parse(column: Column, cell: Any, side: str) -> Any:
         return int(text) if text.lstrip("+-").isdigit() else float(text)
     example = {"datetime": "2024-01-31", "timedelta": "2 days 03:00:00"}.get(column.kind, "1234.5")
     raise ValueError(
-        f"bounds= has {side}={cell!r} for {column.label!r}, which is ambiguous. Write it like "
-        f"{example}."
+        f"bounds= has {side}={cell!r} for {column.label!r}, which is ambiguous or no value. "
+        f"Write it like {example}."
     )
 
 
@@ -171,5 +179,12 @@ def _read_keys(name: Hashable, keys: pd.Series, in_data: pd.Index) -> pd.Index:
             f"The group key {name!r} has the value {min(lost)!r}, which bounds= holds as missing. "
             "Read the file with keep_default_na=False, na_values=['']."
         )
-    padded = {key: key.strip() for key in keys if isinstance(key, str) and key not in seen}
-    return pd.Index([padded.get(key, key) for key in keys] if padded else keys, tupleize_cols=False)
+    # An editor may change a key's case, spaces or accents' encoding. Match it if that is all.
+    unmatched = {_plain(key): key for key in seen - set(keys) if isinstance(key, str)}
+    strange = (key for key in set(keys) - seen if isinstance(key, str))
+    typed = {key: unmatched.get(_plain(key), key.strip()) for key in strange}
+    return pd.Index([typed.get(key, key) for key in keys] if typed else keys, tupleize_cols=False)
+
+
+def _plain(text: Any) -> str:
+    return unicodedata.normalize("NFKC", str(text)).strip().casefold()

@@ -54,7 +54,7 @@ class ContextJudge:
         context = [] if given is None else table.find(given, "given")
         choice = choose(table, "cells", {column.position: "given" for column in context})
         if given is None and len(choice.columns) == 1:
-            everything = Table(table.data, replace(table.request, columns=None))
+            everything = table.asking(columns=None)
             context = choose(everything, "rows").columns
         judged = {column.position for column in choice.columns}
         context = [column for column in context if column.position not in judged]
@@ -97,14 +97,15 @@ class KnownContext:
         for rows, model in zip(table.groups.members(), models, strict=True):
             if model is not None and len(table):
                 cells[:, rows] = model.judge(values[rows], categories[rows], self.threshold)
-        first_model = next(filter(None, models), None)
         labels = [*self.kinds, *self.levels]
         verdicts = []
         for column in choice.columns:
             i = labels.index(column.label)
             verdict = self._verdict(column.counted_from(0), Cells(*cells[:, :, i]))
-            predictors = first_model.predictors[i] if first_model else []
-            verdict.predictors = tuple(table.column(labels[j]) for j in predictors)
+            verdict.predictors = [
+                [table.column(labels[j]) for j in model.predictors[i]] if model else []
+                for model in models
+            ]
             verdicts.append(verdict)
         warn_of_first(map(self._unjudged, verdicts))
         return CellDetection(self.name, table, choice, self, verdicts)

@@ -38,6 +38,12 @@ class Design:
         return list(dict.fromkeys([*self.response, *variables, *self.numbers, *self.factors]))
 
     @property
+    def sources(self) -> list[Hashable]:
+        """The column behind each predictor of the observations' matrix."""
+        numbers = self.formula.sources(self.terms) if self.formula and self.terms else self.numbers
+        return [*numbers, *(label for label in self.factors[1:] for _ in self.levels[label])]
+
+    @property
     def has_state(self) -> bool:
         """Whether the formula has terms that learned from the data, such as splines."""
         return self.terms is not None and any(side.transform_state for side in self.terms)
@@ -78,7 +84,10 @@ class Design:
             return design
         terms, *together = self.formula.evaluate(self.formula.terms, table, complete)
         only_first = np.arange(len(table)) == complete.argmax()
-        _, *alone = self.formula.evaluate(terms, table, only_first)
+        try:
+            _, *alone = self.formula.evaluate(terms, table, only_first)
+        except ValueError:
+            return replace(design, terms=terms, depends_on_batch=True)
         is_same = all(
             np.allclose(a[:1], b, 1e-9, 0, True) for a, b in zip(together, alone, strict=True)
         )
@@ -115,9 +124,7 @@ class Design:
             if column.label in self.levels:
                 complete &= level_codes(column, self.levels[column.label]) >= 0
             else:
-                complete &= (
-                    ~column.missing if column.kind == "other" else np.isfinite(column.values)
-                )
+                complete &= column.usable
         return complete
 
     def _evaluate(self, table: Table, formula: Formula) -> tuple[Floats, list[Floats]]:
@@ -176,14 +183,11 @@ def plan(
 
 def described(table: Table, design: Design, notes: Mapping[int, str]) -> Choice:
     """The design's columns as a choice, the response first."""
-    columns = design.columns(table)
-    used = {column.position for column in columns}
-    unused = (column.position for column in table.columns if column.position not in used)
-    return Choice(
-        columns,
-        {i: notes.get(i, "not in the regression") for i in unused},
-        bool(design.response) or table.is_series,
+    named = bool(design.response) or table.is_series
+    choice = Choice.of(
+        table.asking(exclude=None), design.columns(table), "not in the regression", named
     )
+    return replace(choice, notes={i: notes.get(i, note) for i, note in choice.notes.items()})
 
 
 def trend_axis(table: Table) -> Floats:

@@ -16,7 +16,8 @@ from ..errors import TooFewRows, listed
 from ..rules import Rule
 from ..rules.results import Fit
 from ..table import Table, choose
-from .rows import Preparation, RowJudge, no_outliers
+from .row_models import Preparation
+from .rows import RowJudge, no_outliers
 
 OPTIONS = {"threshold": None, "contamination": None, "missing": "skip"}
 
@@ -52,7 +53,7 @@ class EstimatorJudge(RowJudge):
                 raise ValueError(
                     f"The detector was fitted on {listed(names)}. Name just those in columns=."
                 )
-            table = Table(table.data, replace(table.request, columns=list(names)))
+            table = table.asking(columns=list(names))
         labels = [column.label for column in choose(table, "rows").columns]
         takes_frames = names is not None or hasattr(self.estimator, "steps")
         is_named = takes_frames and all(isinstance(label, str) for label in labels)
@@ -83,7 +84,8 @@ class EstimatorJudge(RowJudge):
         try:
             return _fit(_Scorer(_fresh(self.estimator), self.labels), rows)
         except ValueError as error:
-            if "sample" not in str(error):
+            # scikit-learn's error for a bad parameter, such as max_samples, is a TypeError too.
+            if isinstance(error, TypeError) or "sample" not in str(error):
                 raise
             raise TooFewRows(f"{self.rule.name} cannot fit {len(rows)} rows: {error}") from error
 

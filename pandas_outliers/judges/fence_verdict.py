@@ -38,7 +38,7 @@ class Reading:
         if transform and column.is_time:
             raise TypeError(
                 f"transform={transform!r} needs numbers, but {column.name!r} holds {column.kind}s. "
-                "Convert them, as with .dt.total_seconds(), or leave the column out."
+                "Convert them to the seconds that have passed, or leave the column out."
             )
         deviation = column.encode_distance(options["min_deviation"], "min_deviation")
         origin = 0 if transform else column.origin
@@ -48,6 +48,10 @@ class Reading:
         """The column on the scale that the rule judges."""
         values = column.counted_from(self.origin).values
         return TRANSFORMS[self.transform].apply(values, column.name) if self.transform else values
+
+    def require_in_domain(self, column: Column) -> None:
+        if self.transform:
+            self.values(column)
 
     def in_own_units(self, values: Floats) -> Floats:
         if self.transform is None:
@@ -70,7 +74,7 @@ class FenceVerdict(Verdict):
         self._centre = reading.in_own_units(fence.centre)
         self._edges = self._find_edges()
         self._slack = self._find_slack()
-        self.cutoff = fence.cutoff
+        self.cutoff, self.transform = fence.cutoff, reading.transform
 
         column = column.counted_from(reading.origin)
         lower, upper = self._edges + self._slack * [[-1], [1]]

@@ -14,7 +14,7 @@ from ..table import Column, Table, choose
 from ..table.groups import Keys
 from .fence_verdict import FenceVerdict, Reading, without_tiny_samples
 from .known import KnownColumn, KnownFences
-from .unjudged import in_column, unjudged, warn_of_first
+from .unjudged import in_column, is_notable, warn_of_first
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ def few_values(
     if not few:
         return None
     advice = "Use a wider window" if unit == "windows" else "Use more rows or larger groups"
-    if fence.unreachable is None:
-        why = f"it needs at least {fence.fewest} values at a time. {advice}."
-        return unjudged(name, few, int(count.sum()), why, label)
+    if fence.unreachable is None and not is_notable(few, int(count.sum())):
+        return None
+    cutoff = f"A {fence.unreachable}" if fence.unreachable else f"The cutoff of {name}"
     return (
-        f"A {fence.unreachable} cannot be reached with {fence.fewest - 1} values or fewer, and "
-        f"{few:,} values{in_column(label)} are in {'a column' if unit == 'column' else unit} that "
-        f"small. {advice}, or the rule 'mad' or 'auto'."
+        f"{cutoff} cannot be reached with {fence.fewest - 1} values or fewer, so {few:,} values"
+        f"{in_column(label)} go unjudged in effect. {advice}"
+        + (", or the rule 'mad' or 'auto'." if fence.unreachable else ".")
     )

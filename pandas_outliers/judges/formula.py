@@ -28,6 +28,8 @@ class Formula:
     encoded_factors: list[str]
     # The function around the response: empty for none, None for a longer expression.
     response_function: str | None
+    # The variables of each term.
+    uses: dict[Any, list[str]]
 
     @classmethod
     def parse(cls, text: str, table: Table) -> "Formula":
@@ -65,7 +67,12 @@ class Formula:
         is_plain = expression in uses[left[0]] or _QUOTED.fullmatch(expression)
         function = "" if is_plain else call[1] if call else None
         terms = Parsed(lhs=left, rhs=rest)
-        return cls(terms, uses[left[0]], variables, list(plain.values()), encoded, function)
+        return cls(terms, uses[left[0]], variables, list(plain.values()), encoded, function, uses)
+
+    def sources(self, terms: Any) -> list[str]:
+        """For each predictor that `evaluate` gives, the first variable of its term."""
+        structure = terms.rhs.structure[1:]
+        return [self.uses[each.term][0] for each in structure for _ in each.columns]
 
     def evaluate(self, terms: Any, table: Table, rows: Bools) -> tuple[Any, Floats, Floats]:
         """The terms' response and predictors on these rows, and the terms with their state."""
@@ -82,6 +89,13 @@ class Formula:
             ) from error
         if matrices.lhs.shape[1] != 1:
             raise TypeError(f"The formula's response, {self.response[0]!r}, must hold numbers.")
+        for side in (matrices.lhs, matrices.rhs):
+            for term, count in (~np.isfinite(side.astype(float))).sum().items():
+                if count:
+                    raise ValueError(
+                        f"The formula's {term} is not finite in {count:,} rows. Use np.log1p for "
+                        "zeros, or blank such values first with mask('limits', ...)."
+                    )
         predictors = matrices.rhs.to_numpy(dtype=float)[:, 1:]
         return matrices.model_spec, matrices.lhs.to_numpy(dtype=float)[:, 0], predictors
 

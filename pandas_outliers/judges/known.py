@@ -39,7 +39,7 @@ class KnownFences:
             known = by_label.get(column.label, self.columns[0])
             require_same_kind(column, known.kind)
             reading = known.reading.for_column(column)
-            reading.values(column)
+            reading.require_in_domain(column)
             return FenceVerdict(column, known.fence.take(places), reading, table.groups)
 
         verdicts = for_columns(judge, choice.columns, len(table))
@@ -53,7 +53,10 @@ class KnownFences:
             return None
         present = ~verdict.column.missing
         count = int((present & table.groups.per_row(unknown)).sum())
-        why = "it has no bounds for them, as for a group that was unseen or too small."
+        why = (
+            "it has no bounds for them, as for an unseen or tiny group. Saved bounds whose keys "
+            "were derived, as by pd.Grouper, need the same by= again."
+        )
         return unjudged(self.name, count, int(present.sum()), why, verdict.column.label)
 
 
@@ -63,23 +66,18 @@ def choose_known(table: Table, labels: Sequence[Hashable]) -> Choice:
     if table.is_series or request.columns is not None:
         choice = choose(table, "cells")
         for column in choice.columns:
-            if column.label not in labels and not (table.is_series and len(labels) == 1):
+            if column.label not in labels and not table.stands_for(labels):
                 raise KeyError(
                     f"The rule has no bounds for {column.label!r}. "
                     + suggestion(column.label, labels)
                 )
         return choice
-    excluded = [] if request.exclude is None else table.find(request.exclude, "exclude")
-    notes = {column.position: "excluded" for column in excluded}
-    present = (table.column(label) for label in labels if table.has(label))
-    columns = [column for column in present if column.position not in notes]
-    if labels and not columns:
-        raise KeyError(
-            f"The data has none of the rule's columns: {listed(labels)}. Rename its columns, or "
-            "make a rule for this data."
-        )
-    others = {column.position for column in table.columns} - {c.position for c in columns}
-    return Choice(columns, dict.fromkeys(others, "not in the rule") | notes, named=False)
+    present = [table.column(label) for label in labels if table.has(label)]
+    choice = Choice.of(table, present, "not in the rule", named=False)
+    if labels and not choice.columns:
+        cause = "exclude= leaves" if present else "The data has"
+        raise KeyError(f"{cause} none of the rule's columns: {listed(labels)}.")
+    return choice
 
 
 def require_same_kind(column: Column, kind: str) -> None:

@@ -17,12 +17,17 @@ from .fence_verdict import Reading
 from .known import KnownColumn, KnownFences
 
 
-def limits_judge(rule: Rule, options: Mapping[str, Any]) -> Judge:
+def limits_judge(_: Rule, options: Mapping[str, Any]) -> Judge:
     lower, upper, bounds = options["lower"], options["upper"], options["bounds"]
     if (lower is None and upper is None) == (bounds is None):
         raise TypeError("limits takes lower=, upper= or both; or else a table as bounds=.")
     if bounds is not None:
         return BoundsTableJudge(bounds)
+    if any(
+        pd.api.types.is_scalar(side) and side is not None and pd.isna(side)
+        for side in (lower, upper)
+    ):
+        raise ValueError("A limit is NaN. Give a value, or leave that side out.")
     return LimitsJudge(*(dict(s) if isinstance(s, pd.Series) else s for s in (lower, upper)))
 
 
@@ -33,46 +38,47 @@ class LimitsJudge:
     upper: Any
 
     def detect(self, table: Table) -> Detection:
-        columns = self._columns(table)
-        known = KnownFences("limits", Keys([], []), [self._known(column) for column in columns])
-        detection = known.detect(table)
+        sides = {"lower": self.lower, "upper": self.upper}
+        mapped = {k: table.by_position(v, k) for k, v in sides.items() if isinstance(v, Mapping)}
+        scalars = {k: v for k, v in sides.items() if k not in mapped and v is not None}
+
+        def known(column: Column) -> KnownColumn:
+            own = {side: values.get(column.position) for side, values in mapped.items()}
+            return _known(column, scalars | own)
+
+        positions = {position for values in mapped.values() for position in values}
+        columns = _columns(table, positions, scalars)
+        detection = KnownFences("limits", Keys([], []), list(map(known, columns))).detect(table)
         detection.choice = replace(detection.choice, named=True)
         return detection
 
-    def _columns(self, table: Table) -> list[Column]:
-        given = {"lower": self.lower, "upper": self.upper}
-        mapped = {
-            column.position: column
-            for option, side in given.items()
-            if isinstance(side, Mapping)
-            for column in table.find(list(side), option)
-        }
-        has_scalar = any(s is not None and not isinstance(s, Mapping) for s in given.values())
-        if not table.is_series and table.request.columns is None:
-            if has_scalar or not mapped:
-                keywords = ", ".join(f"{k}={v!r}" for k, v in given.items() if v is not None)
-                raise ValueError(
-                    "One limit rarely suits every column. Name the columns, as in "
-                    f"columns=['price'], {keywords}, or give a mapping: upper={{'price': 100}}."
-                )
-            return list(mapped.values())
-        columns = choose(table, "cells").columns
-        unused = mapped.keys() - {column.position for column in columns}
-        if unused and table.request.exclude is None:
+
+def _columns(table: Table, mapped: set[int], scalars: Mapping[str, Any]) -> list[Column]:
+    in_mappings = [table.columns[position] for position in sorted(mapped)]
+    if not table.is_series and table.request.columns is None:
+        if scalars or not mapped:
+            keywords = "".join(f", {name}={value!r}" for name, value in scalars.items())
             raise ValueError(
-                f"There is a limit for {mapped[min(unused)].label!r}, which columns= leaves out. "
-                "Name it there too, or remove its limit."
+                f"One limit rarely suits every column. Name the columns, as in columns=['price']"
+                f"{keywords}, or give a mapping: upper={{'price': 100}}."
             )
-        return columns if has_scalar else list(mapped.values())
+        return in_mappings
+    columns = choose(table, "cells").columns
+    if unused := mapped - {column.position for column in columns} - table.excluded:
+        raise ValueError(
+            f"There is a limit for {table.labels[min(unused)]!r}, which columns= leaves out. Name "
+            "it there too, or remove its limit."
+        )
+    return columns if scalars else in_mappings
 
-    def _known(self, column: Column) -> KnownColumn:
-        def limit(side: Any, option: str, otherwise: float) -> float:
-            value = side.get(column.label) if isinstance(side, Mapping) else side
-            encoded = column.encode(value, option)
-            return otherwise if np.isnan(encoded) else encoded
 
-        lower, upper = limit(self.lower, "lower", -np.inf), limit(self.upper, "upper", np.inf)
-        if lower > upper:
-            raise ValueError(f"lower is above upper for {column.name!r}. Swap them.")
-        fence = limits(np.array([lower]), np.array([upper]))
-        return KnownColumn(column.label, column.kind, fence, Reading(0.0, column.origin))
+def _known(column: Column, given: Mapping[str, Any]) -> KnownColumn:
+    def limit(side: str, otherwise: float) -> float:
+        encoded = column.encode(given.get(side), side)
+        return otherwise if np.isnan(encoded) else encoded
+
+    lower, upper = limit("lower", -np.inf), limit("upper", np.inf)
+    if lower > upper:
+        raise ValueError(f"lower is above upper for {column.name!r}. Swap them.")
+    fence = limits(np.array([lower]), np.array([upper]))
+    return KnownColumn(column.label, column.kind, fence, Reading(0.0, column.origin))

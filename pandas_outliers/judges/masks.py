@@ -82,14 +82,8 @@ def _detection(table: Table, marks: dict[int | None, Bools]) -> Detection:
     if table.is_series or request.columns is not None:
         choice = choose(table, "cells")
     else:
-        excluded = [] if request.exclude is None else table.find(request.exclude, "exclude")
-        notes = {column.position: "excluded" for column in excluded}
-        if None not in marks:
-            notes |= {
-                c.position: "not in the mask" for c in table.columns if c.position not in marks
-            }
-        columns = [column for column in table.columns if column.position not in notes]
-        choice = Choice(columns, notes, named=None not in marks)
+        marked = (c for c in table.columns if None in marks or c.position in marks)
+        choice = Choice.of(table, marked, "not in the mask", named=None not in marks)
     if None in marks:
         flags = marks[None]
         return RowDetection("mask", table, choice, _REFUSAL, flags, flags * 1.0, np.array([0.5]))

@@ -44,15 +44,13 @@ def choose_needed(table: Table, kinds: Mapping[Hashable, str]) -> Choice:
     """The columns that a fitted model reads, in its order."""
     if table.request.exclude is not None:
         raise TypeError("A fitted model needs all of its columns: give exclude= to fit() instead.")
-    columns = needed_columns(table, kinds)
-    others = {column.position for column in table.columns} - {c.position for c in columns}
     named = table.is_series or table.request.columns is not None
-    return Choice(columns, dict.fromkeys(others, "not in the rule"), named)
+    return Choice.of(table, needed_columns(table, kinds), "not in the rule", named)
 
 
 def needed_columns(table: Table, kinds: Mapping[Hashable, str]) -> list[Column]:
     """The columns with these labels, which must hold what they held when a model was fitted."""
-    is_same_series = table.is_series and len(kinds) == 1
+    is_same_series = table.stands_for(kinds)
     columns = table.columns if is_same_series else table.find(list(kinds), "The fitted rule")
     for column, kind in zip(columns, kinds.values(), strict=True):
         require_same_kind(column, kind)

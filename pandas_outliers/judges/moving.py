@@ -47,7 +47,11 @@ class MovingJudge:
         count = int((np.isnan(fence.lower) & finite).sum())
         why = "they have no time in on=, or their series is too short."
         warning = warning or unjudged(self.rule.name, count, int(finite.sum()), why, column.label)
-        return FenceVerdict(column, fence, reading, None), warning
+        verdict = FenceVerdict(column, fence, reading, None)
+        verdict.basis = (
+            "trend and season give" if self.rule.kind == "series" else "nearby values are"
+        )
+        return verdict, warning
 
     def _window_fence(
         self, column: Column, values: Floats, table: Table

@@ -1,15 +1,13 @@
 """Regression rules: a least-squares fit per group, and its diagnostics."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..arrays import Bools, Floats, Ints, Rows
-from ..detection import Detection, RowDetection, Verdict
-from ..lazy import cached_property
+from ..arrays import Bools, Rows
+from ..detection import Detection
 from ..rules import Rule
 from ..rules.least_squares import Influence, LinearFit
 from ..rules.observations import Observations
@@ -18,23 +16,8 @@ from ..table import Choice, Table
 from ..table.groups import Keys
 from .design import Design, described, plan
 from .models import fit_groups, models_for
-from .unjudged import unjudged, warn_of_first
-
-INFLUENCE_COLUMNS = (
-    "fitted",
-    "residual",
-    "standardized",
-    "studentized_internal",
-    "studentized",
-    "leverage",
-    "cooks",
-    "cooks_p",
-    "dffits",
-    "p",
-    "p_bonferroni",
-)
-# The others compare the fit with and without a row, which means nothing for a new row.
-_HOLD_FOR_NEW_ROWS = ("residuals", "leverage")
+from .regression_detection import RegressionDetection, gather
+from .unjudged import unjudged, unreachable, warn_of_first
 
 
 @dataclass(frozen=True)
@@ -44,7 +27,7 @@ class RegressionJudge:
 
     def plan(self, table: Table, profiles: Any = None) -> tuple[Design, Choice]:
         y, formula = self.options["y"], self.options["formula"]
-        return plan(table, y, formula, self.rule.name != "leverage", profiles)
+        return plan(table, y, formula, self.rule.needs_response, profiles)
 
     def detect(self, table: Table) -> Detection:
         design, choice = self.plan(table)
@@ -67,7 +50,13 @@ class RegressionJudge:
             return fit
 
         fits = fit_groups(fit_group, table.groups)
-        return KnownRegression(self, design, table.groups.keys, fits).report(sample, choice, parts)
+        known = KnownRegression(self, design, table.groups.keys, fits)
+        detection = known.report(sample, choice, parts)
+        warn_of_first(
+            unreachable(self.rule.name, diagnosis.cutoff, diagnosis.ceiling, part.fit.n)
+            for diagnosis, (_, part) in zip(detection.diagnoses, parts, strict=True)
+        )
+        return detection
 
 
 @dataclass(frozen=True)
@@ -100,7 +89,7 @@ class KnownRegression:
     @property
     def refusal(self) -> str | None:
         """Why this cannot judge other data."""
-        if self.judge.rule.name not in _HOLD_FOR_NEW_ROWS:
+        if not self.judge.rule.judges_new_rows:
             return "it describes the rows at hand. Fit 'residuals' or 'leverage' instead"
         if self.design.depends_on_batch:
             return "its predictors depend on the other rows. Make them columns first"
@@ -118,8 +107,8 @@ class KnownRegression:
     ) -> "RegressionDetection":
         table, rule = sample.table, self.judge.rule
         diagnoses: list[Diagnosis] = [rule.run(self.judge.options, part) for _, part in parts]
-        scores = _gather(len(table), parts, [each.scores for each in diagnoses])
-        cutoffs = _gather(len(table), parts, [each.cutoff for each in diagnoses])
+        scores = gather(len(table), parts, [each.scores for each in diagnoses])
+        cutoffs = gather(len(table), parts, [each.cutoff for each in diagnoses])
         if sample.infinite.any():
             scores[sample.infinite] = np.inf
         # A score that equals its cutoff, as leverage does in a balanced design, stays.
@@ -128,7 +117,7 @@ class KnownRegression:
             empty = np.all([column.missing for column in choice.columns], axis=0)
             why = (
                 "they are incomplete, have leverage 1, or their group or level is too small or "
-                "unseen. Leave out the predictors with gaps."
+                "unseen. Fill the gaps, or drop those rows first."
             )
             count = int((np.isnan(scores) & ~empty).sum())
             warn_of_first([unjudged(rule.name, count, int((~empty).sum()), why)])
@@ -140,93 +129,9 @@ class KnownRegression:
             flags,
             scores,
             cutoffs,
+            rule=rule,
             design=self.design,
             observations=sample.observations,
             parts=parts,
             diagnoses=diagnoses,
         )
-
-
-@dataclass
-class RegressionDetection(RowDetection):
-    design: Design = field(kw_only=True)
-    observations: Observations = field(kw_only=True)
-    parts: list[tuple[Rows, Influence]] = field(kw_only=True)
-    diagnoses: list[Diagnosis] = field(kw_only=True)
-
-    def __post_init__(self) -> None:
-        self.blame = self._blame
-
-    @property
-    def has_response(self) -> bool:
-        return self.design.is_trend or len(self.design.response) == 1
-
-    def diagnostic(self, name: str) -> Floats:
-        """One column of the influence table."""
-        return _gather(len(self.table), self.parts, [getattr(p, name) for _, p in self.parts])
-
-    def verdicts(self) -> list[Verdict]:
-        verdicts = super().verdicts()
-        return [self.response, *verdicts[1:]] if self.has_response else verdicts
-
-    def treated(self, verb: str) -> list[Verdict]:
-        if self.has_response:
-            return [self.response]
-        if self.design.response or not self.choice.named:
-            raise ValueError(f"Name the column to change, as in {verb}({self.name!r}, y='price').")
-        return self.verdicts()
-
-    @cached_property
-    def response(self) -> Verdict:
-        verdict = self.verdict_on(self.choice.columns[0].counted_from(0))
-        in_own_units = self.design.response_in_own_units
-        if in_own_units is None:
-            return verdict
-        verdict.expected = in_own_units(self.diagnostic("fitted"))
-        if self.name in ("residuals", "studentized"):
-            lower, upper = (
-                _gather(
-                    len(self.table), self.parts, [d.bounds[i] for d in self.diagnoses if d.bounds]
-                )
-                for i in (0, 1)
-            )
-            verdict.bounds = in_own_units(lower), in_own_units(upper)
-        return verdict
-
-    def _blame(self, rows: Ints) -> tuple[Ints, Floats]:
-        """The response; but an infinite predictor, and for leverage the most unusual one."""
-        columns = self.choice.columns
-        is_about_predictors = self.name == "leverage" and not self.design.is_trend
-        first = len(self.design.response) if is_about_predictors else 0
-        strangeness, expected = np.zeros((2, len(columns), len(rows)))
-        strangeness[:first], expected[:] = -1, np.nan
-        for i, column in enumerate(columns):
-            if column.kind != "other":
-                values = column.counted_from(0).values
-                if is_about_predictors and i >= first:
-                    finite = values[np.isfinite(values)]
-                    expected[i] = finite.mean()
-                    strangeness[i] = np.nan_to_num(
-                        np.abs(values[rows] - expected[i]) / finite.std()
-                    )
-                strangeness[i, np.isinf(values[rows])] = np.inf
-        if not is_about_predictors and self.has_response and self.response.expected is not None:
-            expected[0] = self.response.expected[rows]
-        blamed = strangeness.argmax(axis=0) if len(rows) else rows
-        return blamed, expected[blamed, np.arange(len(rows))]
-
-
-def _gather(count: int, parts: list[tuple[Rows, Influence]], values: Sequence[Any]) -> Floats:
-    """Per-group results in the table's rows; as they are, if one group holds all the rows."""
-    if len(parts) == 1 and isinstance(parts[0][0], slice):
-        return np.atleast_1d(values[0])
-    gathered = np.full(count, np.nan)
-    for (rows, _), part in zip(parts, values, strict=True):
-        gathered[rows] = part
-    return gathered
-
-
-def influence(detection: RegressionDetection) -> pd.DataFrame:
-    """The table behind the regression rules."""
-    matrix = np.stack([detection.diagnostic(name) for name in INFLUENCE_COLUMNS])
-    return detection.table.frame_like(matrix.T, list(INFLUENCE_COLUMNS))

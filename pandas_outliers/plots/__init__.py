@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from ..detection import Detection, RowDetection
 from ..errors import check_choice
-from ..judges.regression import RegressionDetection
+from ..judges.regression_detection import RegressionDetection
 from .along import index
 from .canvas import Canvas, Overlay
 from .diagnostics import influence, score
@@ -51,7 +53,7 @@ def _suited_to(detection: Detection) -> str:
     if isinstance(detection, RowDetection):
         return "scatter" if sum(column.kind != "other" for column in columns) > 1 else "index"
     verdicts = detection.verdicts()
-    if detection.name == "contextual":
+    if any(verdict.predictors is not None for verdict in verdicts):
         return "scatter"
     if any(verdict.group_bounds is None for verdict in verdicts):
         return "index"
@@ -62,9 +64,8 @@ def _suited_to(detection: Detection) -> str:
 
 def _headline(detection: Detection) -> str:
     if isinstance(detection, RowDetection):
-        return (
-            f"{detection.name}: {detection.rows.sum():,} of {len(detection.table):,} rows flagged"
-        )
+        judged = np.count_nonzero(~np.isnan(detection.strangeness))
+        return f"{detection.name}: {detection.rows.sum():,} of {judged:,} rows flagged"
     verdicts = detection.verdicts()
     flagged = sum(int(verdict.mask.sum()) for verdict in verdicts)
     present = sum(int((~verdict.column.missing).sum()) for verdict in verdicts)

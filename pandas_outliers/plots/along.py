@@ -30,7 +30,7 @@ def index(detection: Detection, canvas: Canvas) -> None:
     for ax, (verdict, rows) in zip(
         canvas.panels(len(series), size=(10, height)), series, strict=True
     ):
-        y_axis = Axis.of(verdict.column)
+        y_axis = Axis.of(verdict.column, verdict.transform)
         y, flagged = y_axis(verdict.column.values[rows]), verdict.mask[rows]
         x_axis.dress(ax, "x", x[rows])
         y_axis.dress(ax, "y", y, flagged)
@@ -98,6 +98,11 @@ def _band(ax: Any, x: Floats, verdict: Verdict, rows: Ints, y_axis: Axis) -> Non
 
 
 def _overlay(ax: Any, x: Floats, treated: Floats, flagged: Any, name: str) -> None:
+    if np.isnan(treated[flagged]).all():
+        # Nothing takes the flagged values' place, so show what remains.
+        kept = _outline(treated)
+        ax.plot(x[kept], treated[kept], color=marks.TREATED, linewidth=1, label=f"after {name}")
+        return
     near = flagged | np.roll(flagged, 1) | np.roll(flagged, -1)
     # One point past each stretch stays as a gap, to break the line there.
     drawn = near | np.roll(near, 1)

@@ -24,9 +24,10 @@ class Axis:
     offset: float = 0.0
     is_date: bool = False
     zone: Any = None
+    transform: str | None = None
 
     @classmethod
-    def of(cls, column: Column) -> "Axis":
+    def of(cls, column: Column, transform: str | None = None) -> "Axis":
         name = short(column.name)
         if column.kind == "datetime":
             from matplotlib.dates import date2num
@@ -39,7 +40,7 @@ class Axis:
                 (u for u in _DURATION_UNITS if typical >= 2 * u[1]), _DURATION_UNITS[-1]
             )
             return cls(f"{name} ({word})", unit)
-        return cls(name, offset=float(column.origin))
+        return cls(name, offset=float(column.origin), transform=transform)
 
     def __call__(self, values: Floats) -> Floats:
         return values / self.unit + self.offset
@@ -53,6 +54,8 @@ class Axis:
             locator = dates.AutoDateLocator(self.zone, minticks=3, maxticks=9)
             axis.set_major_locator(locator)
             axis.set_major_formatter(dates.ConciseDateFormatter(locator, self.zone))
+        elif self.transform in ("log", "log1p"):
+            getattr(ax, f"set_{which}scale")("log" if self.transform == "log" else "asinh")
         elif flagged is not None and (squeeze := Squeeze.needed_for(points, flagged)):
             getattr(ax, f"set_{which}scale")(
                 "function", functions=(squeeze.forward, squeeze.inverse)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..detection import Detection, RowDetection
-from ..judges.regression import RegressionDetection
+from ..judges.regression_detection import RegressionDetection
 from . import marks
 from .along import row_axis
 from .axis import Axis

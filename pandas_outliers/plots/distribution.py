@@ -34,7 +34,7 @@ def box(detection: Detection, canvas: Canvas) -> None:
     across = 1 if len(verdicts) < (4 if groups.codes is None else 2) else 2
     size = (7.5 if across == 1 else 5.5, 0.95 + 0.3 * len(shown))
     for ax, verdict in zip(canvas.panels(len(verdicts), across, size), verdicts, strict=True):
-        axis = Axis.of(verdict.column)
+        axis = Axis.of(verdict.column, verdict.transform)
         _boxes(
             ax,
             table,
@@ -60,7 +60,7 @@ def hist(detection: Detection, canvas: Canvas) -> None:
         len(parts), 2 if len(parts) == 4 else 3, (7.5, 4) if len(parts) < 2 else (4.2, 2.6)
     )
     for ax, (verdict, group, rows) in zip(axes, parts, strict=True):
-        axis = Axis.of(verdict.column)
+        axis = Axis.of(verdict.column, verdict.transform)
         points = axis(verdict.column.values[rows])
         bounds = [axis(bound[group]) for bound in verdict.group_bounds or ()]
         histogram(
@@ -89,16 +89,21 @@ def histogram(
     scores: Floats,
     bounds: Sequence[Any],
     canvas: Canvas,
-    bound_name: str = "bounds",
 ) -> None:
     """Bars for the unflagged points, and a mark for each flagged one."""
+    from matplotlib.transforms import IdentityTransform
+
     axis.dress(ax, "x", points, flagged)
     ordinary = points[np.isfinite(points) & ~flagged]
     if len(ordinary):
-        defaults = {"bins": _bins(ordinary), "color": marks.DATA, "alpha": 0.8}
+        scale = ax.xaxis.get_transform() if axis.transform else IdentityTransform()
+        bins = scale.inverted().transform(
+            _bins(scale.transform(ordinary[:, None]).ravel())[:, None]
+        )
+        defaults = {"bins": bins.ravel(), "color": marks.DATA, "alpha": 0.8}
         ax.hist(ordinary, **marks.styled(defaults, canvas.style))
-    for bound in _in_sight(bounds, points):
-        ax.axvline(bound, label=bound_name, **marks.BOUND_LINE)
+    for bound in bounds if axis.transform == "log" else _in_sight(bounds, points):
+        ax.axvline(bound, label="bounds", **marks.BOUND_LINE)
     ax.set_ylabel("count")
     height = np.full(flagged.sum(), 0.04 * ax.get_ylim()[1])
     marks.flagged_points(ax, table, rows[flagged], points[flagged], height, scores[flagged])

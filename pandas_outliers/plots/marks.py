@@ -69,7 +69,9 @@ def flagged_points(ax: Any, table: Table, rows: Ints, x: Floats, y: Floats, scor
     strangest = drawn[np.argsort(-scores[drawn], kind="stable")[:_MOST_LABELS]]
     if len(drawn):
         # The eye goes to the outermost point, whatever its score.
-        strangest = np.append(strangest, drawn[y[drawn].argmax()] if np.ptp(y[drawn]) else strangest[0])
+        strangest = np.append(
+            strangest, drawn[y[drawn].argmax()] if np.ptp(y[drawn]) else strangest[0]
+        )
     _label(ax, [table.data.index[rows[i]] for i in strangest], x[strangest], y[strangest])
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Floats, subsample
-from ..detection import Detection, Verdict
+from ..detection import Detection, RowDetection, Verdict
 from ..judges.design import trend_axis
 from ..judges.models import as_matrix
-from ..judges.regression import RegressionDetection
-from ..judges.rows import KnownRows
+from ..judges.regression_detection import RegressionDetection
+from ..judges.row_models import KnownRows
 from ..rules.covariance import Distance
 from ..rules.standardize import standard_scale
 from . import marks
@@ -26,7 +26,7 @@ def scatter(detection: Detection, canvas: Canvas) -> None:
     verdicts = drawable(detection)
     if isinstance(detection, RegressionDetection) and detection.has_response:
         _regression(detection, canvas)
-    elif detection.name == "contextual":
+    elif any(verdict.predictors is not None for verdict in verdicts):
         _against_expected(detection, verdicts, canvas)
     elif len(verdicts) < 2:
         raise ValueError(
@@ -55,14 +55,15 @@ def points(
     scores = verdict.scores if verdict else detection.row_scores()
     axes[0].dress(ax, "x", x, flagged)
     axes[1].dress(ax, "y", y, flagged)
-    marks.plain_points(ax, x, y, flagged, canvas.style)
+    unjudged = np.isnan(scores) if isinstance(detection, RowDetection) else False
+    marks.plain_points(ax, x, y, flagged | unjudged, canvas.style)
     rows = np.flatnonzero(flagged)
     marks.flagged_points(ax, detection.table, rows, x[rows], y[rows], scores[rows])
 
 
 def _two_columns(detection: Detection, verdicts: list[Verdict], canvas: Canvas) -> None:
     (ax,) = canvas.panels(1)
-    axes = [Axis.of(verdict.column) for verdict in verdicts]
+    axes = [Axis.of(verdict.column, verdict.transform) for verdict in verdicts]
     for verdict, axis, line in zip(verdicts, axes, (ax.axvline, ax.axhline), strict=True):
         for bound in verdict.group_bounds or ():
             if len(bound) == 1 and np.isfinite(bound[0]):
@@ -132,7 +133,7 @@ def _against_expected(detection: Detection, verdicts: list[Verdict], canvas: Can
     for ax, verdict in zip(canvas.panels(len(verdicts), across, size), verdicts, strict=True):
         assert verdict.expected is not None
         assert verdict.bounds is not None
-        axis = Axis.of(verdict.column)
+        axis = Axis.of(verdict.column, verdict.transform)
         expected, values = axis(verdict.expected), axis(verdict.column.values)
         hits = np.flatnonzero(verdict.mask)[:500]
         lower, upper = (axis(bound[hits]) for bound in verdict.bounds)

@@ -44,6 +44,7 @@ class Whole(Reducer):
         # Sums around a point far from the mean lose digits. Each round gives a nearer point.
         for _ in range(_MOST_ROUNDS):
             count, total, squares = _sums_around(column, centre)
+            # Known now, which spares a rule of means the copy that `count` would make.
             self.count = np.array([count])
             shift = total / max(count, 1)
             centre += shift

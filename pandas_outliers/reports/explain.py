@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, pick
 from ..detection import Detection, RowDetection, Verdict
-from ..table import Column
 from ..table.column import join_cells
 from . import sentences
 from .bounds import decoded
@@ -28,16 +27,6 @@ def explain(detection: Detection) -> pd.DataFrame:
     return result.take(order).set_axis(detection.table.data.index[rows[order]])
 
 
-def blamed_cells(detection: RowDetection) -> list[tuple[Column, Ints, Floats]]:
-    """For each column, the flagged rows in which it is most to blame, and its expected values."""
-    rows = np.flatnonzero(detection.rows)
-    if detection.blame is None or not len(rows):
-        return []
-    blamed, expected = detection.blame(rows)
-    columns = detection.choice.columns
-    return [(columns[i], rows[blamed == i], expected[blamed == i]) for i in np.unique(blamed)]
-
-
 def _cell_part(detection: Detection, verdict: Verdict) -> dict[str, Any]:
     rows = np.flatnonzero(verdict.mask)
     expected = None if verdict.expected is None else pick(verdict.expected, rows)
@@ -54,7 +43,7 @@ def _row_parts(detection: RowDetection) -> list[dict[str, Any]]:
         return [part | {"rows": rows, "score": detection.strangeness[rows], "reason": reasons}]
     verdicts = {verdict.column.position: verdict for verdict in detection.verdicts()}
     parts = []
-    for column, rows, expected in blamed_cells(detection):
+    for column, rows, expected in detection.blamed:
         verdict = verdicts[column.position]
         part = _part(
             verdict, rows, expected - verdict.column.origin if column.kind != "other" else None

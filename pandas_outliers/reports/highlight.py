@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools
-from ..detection import Detection, RowDetection
-from .explain import blamed_cells
+from ..detection import Detection
 
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
@@ -49,12 +48,12 @@ def highlight(detection: Detection, *, max_rows: int) -> "Styler":
 
 def _marks(detection: Detection, rows: Any) -> Bools:
     marks = np.zeros((len(rows), len(detection.table.labels)), dtype=bool)
-    if isinstance(detection, RowDetection) and detection.blame is not None:
-        for column, blamed, _ in blamed_cells(detection):
-            marks[:, column.position] = np.isin(rows, blamed)
-    else:
-        for verdict in detection.verdicts():
-            marks[:, verdict.column.position] = verdict.mask[rows]
+    culprits = detection.culprits()
+    for column, blamed in culprits:
+        marks[:, column.position] = np.isin(rows, blamed)
+    if not culprits:
+        # A mask of rows blames no cell, so all are marked.
+        marks[:, [column.position for column in detection.choice.columns]] = True
     return marks
 
 

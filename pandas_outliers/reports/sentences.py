@@ -51,9 +51,6 @@ def for_cells(detection: Detection, verdict: Verdict, part: Mapping[str, Any]) -
 
 
 def for_rows(detection: RowDetection, column: Column, part: Mapping[str, Any]) -> list[str]:
-    source = "other rows have" if detection.name == "leverage" else "the rest of the row suggests"
-    if len(detection.choice.columns) == 1:
-        source = "ordinary rows have"
     cutoffs = pick(detection.cutoffs, part["rows"])
     reasons = []
     for cells, score, cutoff in zip(
@@ -63,7 +60,9 @@ def for_rows(detection: RowDetection, column: Column, part: Mapping[str, Any]) -
         strict=True,
     ):
         value, expected = _distinctly(*cells)
-        reason = f"{column.name} is {value}" + (f"; {source} about {expected}" if expected else "")
+        reason = f"{column.name} is {value}" + (
+            f"; {detection.basis} about {expected}" if expected else ""
+        )
         if np.isfinite(score):
             score_text, cutoff_text = _distinctly(float(f"{score:.4g}"), cutoff)
             reason += f" ({detection.name} score {score_text}, cutoff {cutoff_text})"
@@ -73,18 +72,23 @@ def for_rows(detection: RowDetection, column: Column, part: Mapping[str, Any]) -
 
 def _peers(detection: Detection, verdict: Verdict, rows: Ints) -> list[str]:
     """For each row, what its value was compared with, and a verb to follow."""
-    if not verdict.predictors:
-        subject = {"stl": "trend and season give", "contextual": "typical values are"}
-        return [subject.get(detection.name, "nearby values are")] * len(rows)
+    if verdict.predictors is None:
+        return [verdict.basis] * len(rows)
     flags = {other.column.position: other.mask for other in detection.verdicts()}
-    facts = []
-    for column in verdict.predictors:
+    facts: dict[int, list[str]] = {}
+    for column in {c.position: c for columns in verdict.predictors for c in columns}.values():
         # A missing or flagged neighbour played no part in the prediction.
         unused = column.missing[rows] | flags.get(column.position, column.missing)[rows]
         cells = zip(_listed(cells_of(column, rows)), unused, strict=True)
-        facts.append(["" if skip else f"{column.name} {_text(cell, 6)}" for cell, skip in cells])
-    known = (" and ".join(filter(None, line)) for line in zip(*facts, strict=True))
-    return [f"rows with {text} have" if text else "similar rows have" for text in known]
+        facts[column.position] = [
+            "" if skip else f"{column.name} {_text(c, 6)}" for c, skip in cells
+        ]
+    phrases = []
+    for i, group in enumerate(detection.table.groups.row_codes[rows]):
+        predictors = verdict.predictors[group]
+        known = " and ".join(filter(None, (facts[column.position][i] for column in predictors)))
+        phrases.append(f"rows with {known} have" if known else "the rest of the row suggests")
+    return phrases
 
 
 def _in_group(detection: Detection, row: int) -> str:

@@ -28,7 +28,7 @@ def tally(detection: Detection) -> Floats:
             continue
         line[:_SUM] = (~np.isnan(verdict.scores)).sum(), column.missing.sum(), verdict.mask.sum()
         if column.kind != "other":
-            values = verdict.column.values
+            values = column.counted_from(0).values
             finite, good = values[np.isfinite(values)], values[verdict.good]
             line[_SUM:] = finite.sum(), len(finite), good.sum(), len(good)
     return totals
@@ -57,6 +57,7 @@ def _figures(verdict: Verdict | None, means: Floats) -> list[Any]:
         return [nothing] * 4
     column, pair = verdict.column, verdict.group_bounds
     pair = pair if pair is not None and len(pair[0]) == 1 else (nothing, nothing)
+    means = means - column.origin
     return [*decoded(column, pair), column.decode(means[:1]), column.decode(means[1:])]
 
 

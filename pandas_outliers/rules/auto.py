@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..reducers import Reducer
+from .fences import are_lone
 from .registry import rule
 from .results import Fence
 
@@ -24,7 +25,7 @@ _BEYOND_FITTED, _BEYOND_NORMAL = 0.1, 0.003
 # Further out than this, the error in g outweighs what the fit can tell.
 _FURTHEST_FITTED_Z = 4.3
 _SPARSE_SIDE_SHARE = 0.05
-# The bound among ties, as a share of the way to the one value that differs.
+# The bound among ties, as a share of the way to a lone value that differs.
 _LONE_VALUE_REACH = 0.05
 
 
@@ -52,7 +53,7 @@ def auto(values: Reducer) -> Fence:
     fitted_z = np.minimum(-ndtri(_BEYOND_FITTED / np.maximum(count, 100)), _FURTHEST_FITTED_Z)
     normal_z = -ndtri(_BEYOND_NORMAL / count) * (1 + 2 / np.maximum(sides, 1))
     growth = np.maximum(np.expm1(g * fitted_z) / np.expm1(g * outer_z), normal_z / outer_z)
-    is_lone = sides.sum(axis=0) == 1
+    is_lone = are_lone(sides.sum(axis=0), count)
     reach = np.where(sides > 0, outer * np.where(is_lone, _LONE_VALUE_REACH, growth), 0.0)
     below, above = _lend_to_sparse_side(reach, sides, count)
     return Fence.beyond(median, (median, median), (below, above), 1.0, fewest=3)

@@ -34,21 +34,17 @@ class Blame:
 
     def __call__(self, rows: Floats) -> tuple[Ints, Floats]:
         """For each row, the column to blame and the value expected there."""
-        size = 2**20 // len(self.centre) ** 2
-        parts = [self._blame(rows[block]) for block in blocks(len(rows), size)]
-        columns, expected = zip(*parts, strict=True)
-        return np.concatenate(columns), np.concatenate(expected)
-
-    def _blame(self, rows: Floats) -> tuple[Ints, Floats]:
-        known = np.isfinite(rows)
+        known, p = np.isfinite(rows), rows.shape[1]
         standard = np.where(known, (rows - self.centre) / self.scale, 0)
-        precision = np.repeat(np.linalg.inv(self.correlation)[None], len(rows), axis=0)
-        gappy = ~known.all(axis=1)
-        pairs = known[gappy, :, None] & known[gappy, None, :]
-        precision[gappy] = np.linalg.inv(np.where(pairs, self.correlation, np.eye(rows.shape[1])))
-        weight = np.diagonal(precision, axis1=1, axis2=2)
-        surplus = np.einsum("ijk,ik->ij", precision, standard) / weight
-        strangeness = np.where(known, np.abs(surplus) * np.sqrt(weight), -1)
+        precision = np.linalg.inv(self.correlation)
+        pull, weight = standard @ precision, np.tile(np.diag(precision), (len(rows), 1))
+        gappy = np.flatnonzero(~known.all(axis=1))
+        for some in (gappy[block] for block in blocks(len(gappy), 2**20 // p**2)):
+            pairs = known[some, :, None] & known[some, None, :]
+            own = np.linalg.inv(np.where(pairs, self.correlation, np.eye(p)))
+            pull[some] = np.einsum("ijk,ik->ij", own, standard[some])
+            weight[some] = np.diagonal(own, axis1=1, axis2=2)
+        strangeness = np.where(known, np.abs(pull) / np.sqrt(weight), -1)
         columns = np.where(np.isinf(rows), np.inf, strangeness).argmax(axis=1)
-        expected = self.centre + self.scale * (standard - surplus)
+        expected = self.centre + self.scale * (standard - pull / weight)
         return columns, expected[np.arange(len(rows)), columns]

@@ -40,7 +40,8 @@ def mahalanobis(rows: Floats, *, alpha: float | None, robust: bool, random_state
     distance, cutoff = classical_distance(Moments.of(rows), alpha)
     if robust:
         distance, cutoff = _robust_distance(rows, alpha or DEFAULT_ALPHA, random_state)
-    return Fit(distance(rows), cutoff, distance)
+    ceiling = np.inf if robust else (len(rows) - 1) / np.sqrt(len(rows))
+    return Fit(distance(rows), cutoff, distance, ceiling)
 
 
 def classical_distance(moments: Moments, alpha: float | None) -> tuple[Distance, float]:
@@ -49,11 +50,7 @@ def classical_distance(moments: Moments, alpha: float | None) -> tuple[Distance,
 
     whitening = moments.whitening()
     n, p = moments.count, whitening.shape[1]
-    if n < p + 2:
-        raise TooFewRows(
-            f"mahalanobis has too few rows: {n} complete ones for {len(whitening)} columns. It "
-            "needs two more rows than columns. Name fewer columns, or use knn."
-        )
+    _require_rows(moments, p)
     share = 1 - betaincinv((n - p - 1) / 2, p / 2, alpha or DEFAULT_ALPHA) if p else 1.0
     return Distance(moments.means[0], whitening * np.sqrt(n - 1)), (n - 1) * np.sqrt(share / n)
 
@@ -97,11 +94,7 @@ def pca(rows: Floats, *, n_components: int | None) -> Fit:
     moments = Moments.of(rows)
     _, sizes, directions = np.linalg.svd(moments.root, full_matrices=False)
     rank = moments.whitening().shape[1]
-    if len(rows) < rank + 2:
-        raise TooFewRows(
-            f"pca has too few rows: {len(rows)} complete ones for {rows.shape[1]} columns. It "
-            "needs two more rows than columns. Name fewer columns, or use knn."
-        )
+    _require_rows(moments, rank)
     if n_components is not None and n_components > rows.shape[1]:
         raise ValueError(
             f"n_components={n_components} is more than the {rows.shape[1]} columns that vary. "
@@ -119,3 +112,11 @@ def pca(rows: Floats, *, n_components: int | None) -> Fit:
     freedom, unit = second**3 / third**2, third / second
     cutoff = np.sqrt(first + unit * (chdtri(freedom, DEFAULT_ALPHA) - freedom))
     return Fit(distance(rows), float(cutoff), distance)
+
+
+def _require_rows(moments: Moments, rank: int) -> None:
+    if moments.count < rank + 2:
+        raise TooFewRows(
+            f"There are too few rows: {moments.count} complete ones for {moments.root.shape[1]} "
+            "columns. A covariance needs two more rows than columns. Name fewer, or use knn."
+        )

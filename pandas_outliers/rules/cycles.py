@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..errors import TooFewRows
@@ -35,14 +36,13 @@ def lay_out(times: Floats, in_seconds: bool, period: Sequence[Any] | None) -> Gr
         slots, week, year = _without_weekends(slots), 5, 261
 
     if period is not None:
-        per_second = week / _WEEK if week == 5 else 1 / step
-        periods = [p if isinstance(p, int) else round(p * per_second) for p in period]
+        periods = [each if isinstance(each, int) else _steps(each, week) for each in period]
     elif in_seconds and is_regular:
         periods = _natural_periods(step, week, year, slots[-1] + 1)
     else:
-        raise ValueError(
-            "stl infers its period only from regular times, and these rows have none. Give "
-            "period= as a number of rows, such as 12 for monthly data, or name the times with on=."
+        raise TooFewRows(
+            "stl infers its period only from regular datetimes, in the index or in on=. Give "
+            "period= as a number of rows, such as 12 for monthly data."
         )
     periods = sorted({p for p in periods if p > 1})
     longest = max(periods, default=1)
@@ -53,6 +53,16 @@ def lay_out(times: Floats, in_seconds: bool, period: Sequence[Any] | None) -> Gr
             f"{slots[-1] + 1} steps. Give a shorter period=, or use hampel."
         )
     return Grid(slots, periods)
+
+
+def _steps(seconds: float, steps_per_week: float) -> int:
+    steps = seconds / _WEEK * steps_per_week
+    if steps < 1.5 or abs(steps - round(steps)) > _JITTER + 0.01 * steps:
+        raise ValueError(
+            f"A period of {pd.Timedelta(seconds=seconds)} is {steps:.3g} steps of this series. "
+            "Give one that is a whole number of steps, from 2 up."
+        )
+    return round(steps)
 
 
 def _usual_step(gaps: Floats) -> float:

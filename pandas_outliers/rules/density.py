@@ -22,12 +22,10 @@ _MOST_COMPONENTS = 6
 _SMALLEST_COMPONENT = 0.05
 
 
-@rule("rows")
+@rule("rows", fewest_rows=8)
 def one_class_svm(rows: Floats, *, nu: float, gamma: float | None, random_state: int) -> Fit:
     from sklearn.svm import OneClassSVM
 
-    if len(rows) < 8:
-        raise TooFewRows(f"one_class_svm has too few rows: {len(rows)}, where it needs 8.")
     gamma = gamma or float(1 / rows.var(axis=0).sum())
     svm = OneClassSVM(nu=nu, gamma=gamma).fit(rows[subsample(len(rows), _SVM_ROWS, random_state)])
     boundary = _Boundary(svm.support_vectors_, svm.dual_coef_[0], gamma, float(svm.offset_[0]))
@@ -82,10 +80,7 @@ def gmm(rows: Floats, *, n_components: int | None, random_state: int) -> Fit:
 
 def _without_far_rows(rows: Floats) -> Floats:
     for _ in range(3):
-        try:
-            distance, cutoff = classical_distance(Moments.of(rows), None)
-        except TooFewRows as error:
-            raise TooFewRows(str(error).replace("mahalanobis", "gmm")) from None
+        distance, cutoff = classical_distance(Moments.of(rows), None)
         rows = rows[distance(rows) <= cutoff]
     return rows
 

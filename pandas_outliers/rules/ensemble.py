@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import ROUNDING, Floats, Ints
-from ..errors import TooFewRows
 from ..parallel import blocks, by_blocks
 from .gaussian import Gaussian, complete
 from .registry import rule
@@ -32,10 +31,8 @@ _MAX_TRAINING_ROWS = 10_000
 _FARTHEST = 1e100
 
 
-@rule("rows", takes_gaps=True)
+@rule("rows", fewest_rows=5, takes_gaps=True)
 def ensemble(rows: Floats, *, random_state: int) -> Fit:
-    if len(rows) < 5:
-        raise TooFewRows(f"ensemble has too few rows: {len(rows)}, where it needs 5.")
     rng = np.random.default_rng(random_state)
     centre, spread, reach, far = np.array([_measure(column) for column in rows.T]).T
     sample = rows[rng.choice(len(rows), min(len(rows), _MAX_TRAINING_ROWS), replace=False)]

@@ -1,10 +1,11 @@
 """The classic fences: a centre, a spread and a threshold."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..reducers import Reducer
 from .registry import rule
 from .results import Fence
@@ -37,7 +38,7 @@ def mad(values: Reducer, *, threshold: float) -> Fence:
 def iqr(values: Reducer, *, threshold: float) -> Fence:
     first, median, third = values.quantiles(0.25, 0.5, 0.75)
     spread = untied(third - first, values, median, in_mads=2)
-    fewest = 4 if threshold >= 1 else 2
+    fewest = 5 if threshold >= 3 else 4 if threshold >= 1 else 2
     return Fence.beyond(median, (first, third), (spread, spread), threshold, fewest=fewest)
 
 
@@ -71,9 +72,17 @@ def untied(spread: Floats, values: Reducer, tied_value: Floats, in_mads: float) 
     differing = np.add(*values.count_beyond(tied_value))
     rank = values.count - differing + (differing - 1) // 2
     distance = values.distance_at(tied_value, rank[None])[0]
-    return np.where(is_zero, in_mads * spread_of_differing(distance, differing), spread)
+    return np.where(
+        is_zero, in_mads * spread_of_differing(distance, differing, values.count), spread
+    )
 
 
-def spread_of_differing(distance: Floats, count: Floats) -> Floats:
-    """The MAD to use among ties, from the typical distance of the `count` other values."""
-    return np.where(count > 1, distance, np.where(count == 1, distance / LONE_VALUE_SPREADS, 0.0))
+def spread_of_differing(distance: Floats, differing: Any, count: Any) -> Floats:
+    """The MAD to use among `count` mostly tied values, from how far the differing ones lie."""
+    spread = np.where(are_lone(differing, count), distance / LONE_VALUE_SPREADS, distance)
+    return np.where(differing > 0, spread, 0.0)
+
+
+def are_lone(differing: Any, count: Any) -> Bools:
+    """Whether the values that differ from a tie are too few to be a distribution of their own."""
+    return np.asarray((differing == 1) | ((differing <= 3) & (100 * differing <= count)))

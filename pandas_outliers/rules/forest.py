@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, subsample
-from ..errors import TooFewRows
 from ..parallel import by_blocks
 from .registry import rule
 from .results import Fit
@@ -20,10 +19,8 @@ _MARGIN = 0.25
 _FOREST_NOISE = 0.025
 
 
-@rule("rows")
+@rule("rows", fewest_rows=4)
 def isolation_forest(rows: Floats, *, n_estimators: int, random_state: int) -> Fit:
-    if len(rows) < 4:
-        raise TooFewRows(f"isolation_forest has too few rows: {len(rows)}, where it needs 4.")
     # The trees see no more rows than this between them.
     sample = rows[subsample(len(rows), _ROWS_PER_TREE * max(n_estimators, 40), random_state)]
     forest = _Forest.grow(sample, n_estimators, random_state)
@@ -35,7 +32,7 @@ def isolation_forest(rows: Floats, *, n_estimators: int, random_state: int) -> F
     reference = _Forest.grow(gaussian[: len(sample)], n_estimators, random_state)(gaussian)
     median, ninetieth = np.quantile(scores, [0.5, 0.9])
     cutoff = max(np.quantile(reference, 0.998) + _FOREST_NOISE, min(2 * ninetieth - median, 0.75))
-    return Fit(scores, float(cutoff), forest)
+    return Fit(scores, float(cutoff), forest, ceiling=1.0)
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,13 @@ def hampel(windows: Windows, *, threshold: float, floor: bool) -> Fence:
         slack = windows.noise * np.abs(median)
         if (mad <= slack).any():
             distance = np.abs(windows.values - median)
-            distance[distance <= slack] = np.nan
-            spread = windows.typical(distance, "lower")
-            mad = np.where(
-                mad > slack, mad, spread_of_differing(spread, windows.how_many(distance))
-            )
+            # Where a coarse series moves from level to level, those steps show its scale too.
+            steps = np.abs(np.diff(median, prepend=np.nan))
+            steps[np.diff(windows.codes, prepend=-1) != 0] = 0
+            distance = np.where(distance > slack, distance, np.where(steps > slack, steps, np.nan))
+            counts = windows.how_many(distance), windows.how_many(median)
+            untied = spread_of_differing(windows.typical(distance, "lower"), *counts)
+            mad = np.where(mad > slack, mad, untied)
     return Fence.around(median, MAD_TO_SD * mad, threshold, fewest=3)
 
 

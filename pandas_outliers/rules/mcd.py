@@ -10,6 +10,7 @@ from .standardize import robust_scale
 _SEARCH_ROWS = 1000
 _RANDOM_STARTS, _FINALISTS = 50, 5
 _FIRST_STEPS, _FINAL_STEPS = 2, 15
+_MOST_CELLS = 2**20
 # Keeps the covariance of a half that is flat in some direction invertible.
 _RIDGE = 1e-9
 
@@ -66,6 +67,9 @@ def _tightest_half(rows: Floats, rank: int, seed: int) -> Bools:
 
 def _concentrate(rows: Floats, halves: Bools, size: int) -> tuple[Bools, Floats]:
     """Replace each subset by the rows nearest to it. Also gives the old subsets' log volumes."""
+    if len(halves) > 1 and len(halves) * rows.size > _MOST_CELLS:
+        parts = [_concentrate(rows, some, size) for some in np.array_split(halves, 2)]
+        return np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
     weights = halves / halves.sum(axis=1, keepdims=True)
     centred = rows - (weights @ rows)[:, None]
     covariances = (centred * weights[..., None]).transpose(0, 2, 1) @ centred

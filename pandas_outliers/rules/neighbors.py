@@ -13,12 +13,11 @@ from .results import Fit
 from .search import NeighbourSearch
 
 
-@rule("rows")
+@rule("rows", fewest_rows=4)
 def lof(rows: Floats, *, n_neighbors: int) -> Fit:
     # Duplicates have infinite density and would make their neighbours outliers: score each once.
     distinct = distinct_rows(rows)
     count = len(distinct.first)
-    _require_rows("lof", rows)
     # With every other row as a neighbour, all densities are alike and nothing stands out.
     k = n_neighbors if n_neighbors < count - 1 else count // 2
     search = NeighbourSearch(rows if count == len(rows) else rows[distinct.first])
@@ -35,18 +34,16 @@ def lof(rows: Floats, *, n_neighbors: int) -> Fit:
     return Fit(scores[distinct.codes], cutoff, _Lof(search, k, radius, density))
 
 
-@rule("rows")
+@rule("rows", fewest_rows=4)
 def knn(rows: Floats, *, n_neighbors: int) -> Fit:
-    _require_rows("knn", rows)
     crowd, codes = _Crowd.of(rows)
     k = n_neighbors if n_neighbors < len(rows) else len(rows) // 2
     scores = crowd.radius(*crowd.around(None, k + 1), k + 1)[codes]
     return Fit(scores, _far_for_neighbours(scores, rows), _Knn(crowd, k))
 
 
-@rule("rows")
+@rule("rows", fewest_rows=4)
 def dbscan(rows: Floats, *, eps: float | None, min_samples: int) -> Fit:
-    _require_rows("dbscan", rows)
     if len(rows) < min_samples:
         raise TooFewRows(
             f"dbscan has too few rows: {len(rows)} for min_samples={min_samples}. Give a smaller "
@@ -129,8 +126,3 @@ def _far_for_neighbours(distances: Floats, rows: Floats) -> float:
     # A fence alone flags the thin edge of any cloud; the margin is in standard deviations.
     first, third = np.quantile(distances, [0.25, 0.75])
     return float(third + 3 * (third - first) + 0.75 * np.sqrt(rows.var(axis=0).mean()))
-
-
-def _require_rows(name: str, rows: Floats) -> None:
-    if len(rows) < 4:
-        raise TooFewRows(f"{name} has too few rows: {len(rows)} complete ones, where it needs 4.")

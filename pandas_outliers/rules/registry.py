@@ -23,8 +23,13 @@ class Rule:
     name: str
     kind: Kind
     maths: Callable[..., Any]
-    # A row detector that copes with NaN, so that incomplete rows are judged too.
+    # A row detector: the fewest rows it can learn from, and whether it copes with NaN.
+    fewest_rows: int = 2
     takes_gaps: bool = False
+    # A regression rule: whether it looks at `y`, means anything for new rows, and has bounds.
+    needs_response: bool = True
+    judges_new_rows: bool = False
+    has_bounds: bool = False
 
     def run(self, options: Mapping[str, Any], *data: Any) -> Any:
         """Call the maths with the options that it takes. The others are for its judge."""
@@ -34,11 +39,11 @@ class Rule:
 RULES: dict[str, Rule] = {}
 
 
-def rule(kind: Kind, *, takes_gaps: bool = False) -> Callable[[Maths], Maths]:
+def rule(kind: Kind, **traits: Any) -> Callable[[Maths], Maths]:
     """Register a function as the rule of its name."""
 
     def register(maths: Maths) -> Maths:
-        RULES[maths.__name__] = Rule(maths.__name__, kind, maths, takes_gaps)
+        RULES[maths.__name__] = Rule(maths.__name__, kind, maths, **traits)
         return maths
 
     return register

@@ -14,6 +14,8 @@ class Diagnosis(NamedTuple):
     cutoff: float
     # The response values at which each row would reach the cutoff, where those exist.
     bounds: tuple[Floats, Floats] | None = None
+    # No row that was fitted can score more.
+    ceiling: float = np.inf
 
 
 @rule("regression")
@@ -21,7 +23,7 @@ def cooks(rows: Influence, *, threshold: float | None) -> Diagnosis:
     return Diagnosis(rows.cooks, threshold or 4 / rows.fit.n)
 
 
-@rule("regression")
+@rule("regression", has_bounds=True)
 def studentized(rows: Influence, *, threshold: float | None, alpha: float | None) -> Diagnosis:
     from scipy.special import stdtrit
 
@@ -34,17 +36,17 @@ def studentized(rows: Influence, *, threshold: float | None, alpha: float | None
     return Diagnosis(np.abs(rows.studentized), cutoff, (expected - reach, expected + reach))
 
 
-@rule("regression")
+@rule("regression", has_bounds=True, judges_new_rows=True)
 def residuals(rows: Influence, *, threshold: float) -> Diagnosis:
     reach = threshold * rows.fit.sigma
-    return Diagnosis(
-        np.abs(rows.standardized), threshold, (rows.fitted - reach, rows.fitted + reach)
-    )
+    bounds = rows.fitted - reach, rows.fitted + reach
+    ceiling = np.sqrt(rows.fit.freedom * (1 - 1 / rows.fit.n))
+    return Diagnosis(np.abs(rows.standardized), threshold, bounds, ceiling)
 
 
-@rule("regression")
+@rule("regression", needs_response=False, judges_new_rows=True)
 def leverage(rows: Influence, *, threshold: float | None) -> Diagnosis:
-    return Diagnosis(rows.leverage, threshold or 2 * rows.fit.p / rows.fit.n)
+    return Diagnosis(rows.leverage, threshold or 2 * rows.fit.p / rows.fit.n, ceiling=1.0)
 
 
 @rule("regression")

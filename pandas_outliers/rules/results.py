@@ -72,3 +72,5 @@ class Fit(NamedTuple):
     cutoff: float
     # Scores new rows, each on its own. It pickles.
     scorer: Callable[[Floats], Floats]
+    # No row of a table like this one can score more.
+    ceiling: float = np.inf

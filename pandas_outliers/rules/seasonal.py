@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..arrays import ROUNDING, Floats
 from .cycles import lay_out
+from .fences import spread_of_differing
 from .registry import rule
 from .results import Fence
 
@@ -16,6 +17,7 @@ _CYCLES_PER_SEASON_FIT = 11
 _CYCLES_FOR_DRIFT = 8
 _ROBUST_PASSES, _REFITS = 4, 2
 _WILD_IQRS, _SUSPECT_IQRS = 10, 4
+_PILE = 0.25
 _TREND_STEPS_WITHOUT_SEASON = 11
 # The smoother's own error on noiseless data, relative to the series' spread.
 _FIT_ERROR = 1e-3
@@ -38,9 +40,22 @@ def stl(
     least_spread = max(_FIT_ERROR * _spread(series), ROUNDING * abs(level))
 
     expected = level + _expected(series, grid.periods, least_spread)[grid.slots]
-    first, third = np.quantile((values - expected)[finite], [0.25, 0.75])
-    spread = np.full(len(values), max(third - first, least_spread))
-    return Fence.beyond(expected, (expected + first, expected + third), (spread, spread), threshold)
+    remainder = (values - expected)[finite]
+    first, third = np.quantile(remainder, [0.25, 0.75])
+    low, high, spread = expected + first, expected + third, max(third - first, least_spread)
+
+    # A pile of equal readings, such as dry hours or nights, is fitted exactly and hides how much
+    # the others vary.
+    distinct, counts = np.unique(values[finite], return_counts=True)
+    tied, tied_share = distinct[counts.argmax()], counts.max() / len(remainder)
+    others = np.abs(remainder[values[finite] != tied])
+    if tied_share > _PILE and len(others):
+        distance = np.quantile(others, 0.5, method="lower")
+        spread = max(spread, 2 * float(spread_of_differing(distance, len(others), len(remainder))))
+    if tied_share > 1 - _PILE:
+        low, high = np.minimum(low, tied), np.maximum(high, tied)
+    spreads = np.full(len(values), spread)
+    return Fence.beyond(expected, (low, high), (spreads, spreads), threshold)
 
 
 def _expected(series: Floats, periods: list[int], least_spread: float) -> Floats:

@@ -27,8 +27,8 @@ class Transform:
             domain = f"{'of at least' if self.includes_least else 'above'} {self.least:g}"
             other = "'log1p' for zeros, or " if self.least == 0 and bad.min() == 0 else ""
             raise ValueError(
-                f"{self.name!r} needs values {domain}, but {column_name!r} has {len(bad)} outside "
-                f"that, down to {bad.min():g}. Use {other}mask('limits', ...) to blank them first."
+                f"{self.name!r} needs values {domain}, but {column_name!r} holds {bad.min():g}. "
+                f"Use {other}mask('limits', ...) to blank them first."
             )
         return np.where(finite, self.forward(values), values)
 

@@ -18,6 +18,8 @@ def discretize(table: Table, *, bins: int, strategy: str, reference: Any) -> Dat
     check_choice("strategy", strategy, _STRATEGIES)
     changed = {}
     for column, other in column_pairs(table, reference_table(table, reference)):
+        if column.usable.any() and not other.usable.any():
+            raise ValueError(f"reference= has no values of {other.name!r} to learn from.")
         edges = _inner_edges(np.sort(other.values[np.isfinite(other.values)]), bins, strategy)
         codes = np.where(column.missing, -1, np.searchsorted(edges, column.values))
         intervals: Any = pd.IntervalIndex.from_breaks([-np.inf, *edges, np.inf])

@@ -27,8 +27,8 @@ def column_pairs(table: Table, reference: Table) -> list[tuple[Column, Column]]:
             each.require_numbers()
             if each.is_time:
                 raise TypeError(
-                    f"{each.name!r} holds {each.kind}s. Convert them to numbers first, as with "
-                    ".dt.total_seconds()."
+                    f"{each.name!r} holds {each.kind}s. Convert them to numbers first, such as "
+                    "the seconds that have passed."
                 )
         pairs.append((column.counted_from(0), other.counted_from(0)))
     return pairs

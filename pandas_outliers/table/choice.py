@@ -1,8 +1,8 @@
 """Which columns a call judges, and why it leaves out the others."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -32,6 +32,15 @@ class Choice:
     named: bool = True
     # One label was named, so masks and scores are Series.
     single: bool = False
+
+    @classmethod
+    def of(cls, table: Table, columns: Iterable[Column], others: str, named: bool) -> "Choice":
+        """These columns less the excluded ones. `others` says why the rest are left out."""
+        kept = [column for column in columns if column.position not in table.excluded]
+        left_out = {column.position for column in table.columns} - {c.position for c in kept}
+        return cls(
+            kept, {i: "excluded" if i in table.excluded else others for i in left_out}, named
+        )
 
 
 @dataclass(frozen=True)
@@ -80,17 +89,14 @@ def choose(
     if table.is_series:
         _refuse_columns_on_series(table)
         return Choice(table.columns, single=True)
-    excluded = [] if request.exclude is None else table.find(request.exclude, "exclude")
-    notes = {column.position: "excluded" for column in excluded}
     if request.columns is not None:
-        columns = [c for c in table.find(request.columns, "columns") if c.position not in notes]
-        if not columns:
+        choice = Choice.of(table, table.find(request.columns, "columns"), "not named", named=True)
+        if not choice.columns:
             raise ValueError("No column is left to judge. Name at least one in columns=.")
-        others = {c.position for c in table.columns} - {c.position for c in columns}
-        notes = {position: roles.get(position, "not named") for position in others} | notes
-        return Choice(columns, notes, single=table.has(request.columns))
+        notes = {position: roles.get(position, note) for position, note in choice.notes.items()}
+        return replace(choice, notes=notes, single=table.has(request.columns))
 
-    notes |= roles
+    notes = dict.fromkeys(table.excluded, "excluded") | roles
     for column in table.columns:
         if column.position not in notes:
             profile = None if profiles is None else profiles.get(column.position)

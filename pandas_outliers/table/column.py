@@ -37,7 +37,8 @@ _KIND_OF_OBJECTS: dict[str, Kind] = {
 }
 # Times are counted in microseconds: exact as floats for centuries, and no overflow in year 9999.
 _MICROSECONDS = {"D": 86_400e6, "s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
-_FAR_FROM_ZERO = 2**40
+# From here on, the allowance for rounding would swallow a difference of 1.
+_FAR_FROM_ZERO = 2**47
 
 
 class Column:
@@ -99,10 +100,7 @@ class Column:
         if self.is_time:
             return _microseconds(self.times)
         if self.origin:
-            exact = self.series[~self.series.isna().to_numpy()].to_numpy(dtype=object) - self.origin
-            values = np.full(len(self.series), np.nan)
-            values[~self.series.isna().to_numpy()] = exact
-            return values
+            return self._less_origin()
         dtype = self.series.dtype
         if isinstance(dtype, np.dtype) and dtype.kind != "O":
             return np.asarray(self.series.to_numpy(), dtype=np.float64)
@@ -113,10 +111,16 @@ class Column:
     def missing(self) -> Bools:
         return self.series.isna().to_numpy() if self.kind == "other" else np.isnan(self.values)
 
+    @property
+    def usable(self) -> Bools:
+        """The cells that are present, and finite if they are numbers."""
+        return ~self.missing if self.kind == "other" else np.isfinite(self.values)
+
     @cached_property
     def times(self) -> Any:
         """A time column as a DatetimeIndex or TimedeltaIndex."""
-        series, dtype = self.series, self.series.dtype
+        series: Any = self.series
+        dtype = series.dtype
         if isinstance(dtype, pd.ArrowDtype):
             zone = getattr(dtype.pyarrow_dtype, "tz", None)
             unit = getattr(dtype.pyarrow_dtype, "unit", "s")
@@ -176,7 +180,7 @@ class Column:
         if isinstance(value, Integral):
             value = int(value)
         with np.errstate(over="ignore"):
-            return float(self.precision.type(value - self.origin))
+            return float(value - self.origin if self.origin else self.precision.type(value))
 
     def encode_distance(self, value: Any, option: str) -> float:
         """A distance between two cells, on the scale of `values`."""
@@ -197,6 +201,16 @@ class Column:
         return np.array(
             [self.origin + int(cell) if np.isfinite(cell) else cell for cell in whole], dtype=object
         )
+
+    def _less_origin(self) -> Floats:
+        if self.series.dtype.kind not in "iu":
+            return self.counted_from(0).values - float(self.origin)
+        gaps = self.series.isna().to_numpy()
+        whole = self.series.to_numpy(f"{self.series.dtype.kind}8", na_value=0)
+        # In two halves, each difference is exact and none can overflow.
+        (high, low), (origin_high, origin_low) = np.divmod(whole, 2**32), divmod(self.origin, 2**32)
+        values = (high - float(origin_high)) * 2**32 + (low - float(origin_low))
+        return np.where(gaps, np.nan, values)
 
     def _encode_time(self, value: Any, option: str) -> float:
         is_date = self.kind == "datetime"

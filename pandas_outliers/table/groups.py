@@ -22,6 +22,7 @@ _FAMILIES = {
     "mixed-integer-float": "numbers",
     "decimal": "numbers",
     "string": "text",
+    "date": "datetimes",
     "datetime": "datetimes",
     "datetime64": "datetimes",
     "timedelta": "timedeltas",
@@ -128,7 +129,7 @@ def names_only(table: "Table", by: Any) -> bool:
 
 def require_fixed_bins(by: Any) -> None:
     """Refuse time bins that start wherever the data does, and so differ from batch to batch."""
-    for item in by if isinstance(by, list) else [by]:
+    for item in by if isinstance(by, list | tuple) else [by]:
         freq = getattr(item, "freq", None) if isinstance(item, pd.Grouper) else None
         if freq is None:
             continue
@@ -144,13 +145,13 @@ def require_fixed_bins(by: Any) -> None:
 
 
 def _as_items(table: "Table", by: Any) -> list[Any]:
-    if isinstance(by, tuple) and not table.has(by):
-        by = list(by)
+    if isinstance(by, tuple) and by and not table.has(by):
+        return list(by)
     if not isinstance(by, list):
         return [by]
     if not by:
         raise ValueError("by=[] names no group key. Name a column, or leave by= out.")
-    is_key_per_row = len(by) == len(table) and not any(
+    is_key_per_row = len(by) == len(table) > 1 and not any(
         _holds_keys(item) or callable(item) or isinstance(item, pd.Grouper) or _names(table, item)
         for item in by
     )
@@ -208,6 +209,8 @@ def _grouper_key(table: "Table", grouper: Any) -> Any:
 
 
 def _objects(keys: pd.Index) -> Any:
+    if infer_dtype(keys) == "date":
+        keys = pd.DatetimeIndex(keys)
     return np.where(keys.isna(), np.array(None), keys.to_numpy(dtype=object))
 
 
@@ -216,7 +219,7 @@ def _require_same_family(name: Hashable, ours: pd.Index, theirs: pd.Index) -> No
     if here != there and "empty" not in (here, there) and "mixed" not in here + there:
         raise TypeError(
             f"The group key {name!r} holds {here} in the data but {there} in the rule. Convert "
-            "one of them; pd.read_csv does that with dtype= or parse_dates=."
+            "one of them, with astype or with pd.read_csv's dtype= or parse_dates=."
         )
 
 

@@ -1,7 +1,7 @@
 """The user's frame or Series, with the columns, groups and order that a call asks for."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -57,6 +57,28 @@ class Table:
     @cached_property
     def timeline(self) -> Timeline:
         return find_timeline(self, self.request.on)
+
+    @cached_property
+    def excluded(self) -> set[int]:
+        """The positions of the columns in `exclude`."""
+        labels = self.request.exclude
+        return set() if labels is None else {c.position for c in self.find(labels, "exclude")}
+
+    def stands_for(self, labels: Collection[Hashable]) -> bool:
+        """Whether this is a Series that, for want of a name on either side, is that one column."""
+        return self.is_series and len(labels) == 1 and (self.labels[0] is None or None in labels)
+
+    def asking(self, **keywords: Any) -> "Table":
+        """The same data with some of the call's keywords changed."""
+        return Table(self.data, replace(self.request, **keywords))
+
+    def by_position(self, mapping: Mapping[Any, Any], option: str) -> dict[int, Any]:
+        """An option that is given column by column, keyed by the columns' positions."""
+        if len(mapping) == len(self) > len(self.labels) and not all(map(self.has, mapping)):
+            raise TypeError(
+                f"{option}= takes a value per column, not per row. Pass a mask as the rule."
+            )
+        return {c.position: v for label, v in mapping.items() for c in self.find([label], option)}
 
     def has(self, label: Any) -> bool:
         """Whether `label` names one column."""

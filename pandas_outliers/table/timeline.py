@@ -1,6 +1,7 @@
 """The order of the rows within their groups, and the windows around them."""
 
 import datetime as dt
+import warnings
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
@@ -105,11 +106,15 @@ def as_span(span: Any, option: str) -> pd.Timedelta:
         f"{option}={span!r} is not valid. Give a count of rows from 1 up, or a fixed span of time "
         "such as '7h' or '30D'."
     )
-    is_text = isinstance(span, str) and not span.strip().isdigit()
+    # pandas would read "7" as nanoseconds, and "1MS" (month start) as a millisecond.
+    is_text = isinstance(span, str) and not (span.strip().isdigit() or span.endswith("MS"))
     if not is_text and not isinstance(span, dt.timedelta | np.timedelta64 | pd.offsets.BaseOffset):
         raise problem
     try:
-        length = pd.Timedelta(span.nanos if isinstance(span, pd.offsets.BaseOffset) else span)
+        with warnings.catch_warnings():
+            # "7H" and "7d" are clear enough, though pandas is retiring them.
+            warnings.simplefilter("ignore")
+            length = pd.Timedelta(span.nanos if isinstance(span, pd.offsets.BaseOffset) else span)
     except ValueError:
         raise problem from None
     if not length > pd.Timedelta(0):

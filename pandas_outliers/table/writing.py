@@ -24,9 +24,8 @@ def write(column: Column, rows: Ints, values: Floats) -> pd.Series:
         return _put(series, rows, times.date if column.holds_dates else times)
     if series.dtype.kind in "iub":
         return _write_integers(column, rows, values)
-    if series.dtype.kind == "O":
-        return _put(series, rows, _as_objects(column, values))
-    return _put(series, rows, values)
+    values = values + column.origin
+    return _put(series, rows, _as_objects(column, values) if series.dtype.kind == "O" else values)
 
 
 def blank(column: Column, rows: Ints) -> pd.Series:

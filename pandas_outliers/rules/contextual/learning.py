@@ -5,7 +5,10 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...errors import TooFewRows
 from ...parallel import progress
+from ...reducers.whole import Whole
+from ..auto import auto
 from ..registry import rule
+from ..results import Fence
 from .joint import Joint, learn_joint
 from .local import learn_local
 from .model import Model, contexts
@@ -22,6 +25,7 @@ MIN_KEPT = 0.7
 WRONG = 4.5  # cells that score higher are left out of the next round
 MIN_SPREAD = 1e-3  # in standard deviations of the column: finer differences are rounding
 VIEW_FREEDOM = 8  # views compete on the likelihood of Student's t
+WEAK = 0.35  # a prediction is weak if it leaves more than this share of the column's spread
 TIED_SCORE = 2.5  # in a mostly tied column, three in four of the other values score below this
 
 
@@ -110,6 +114,7 @@ def _calibrate(
     n_columns = standard.shape[1]
     view, floor = np.zeros(n_columns, dtype=np.intp), np.full(n_columns, MIN_SPREAD)
     spreads = [Spread(np.zeros(1), np.ones(1), np.ones(2), 1.0)] * n_columns
+    is_weak = np.zeros(n_columns, dtype=bool)
     for column in np.flatnonzero(usable.any(axis=0)):
         at = usable[:, column], column
         mean, std, slope = moments[0][at].T, np.sqrt(moments[1][at].T), slopes[at].T
@@ -127,4 +132,16 @@ def _calibrate(
         misfit = (VIEW_FREEDOM + 1) / 2 * np.log1p((residual / width) ** 2 / VIEW_FREEDOM)
         view[column] = (np.log(width / slope) + misfit).mean(axis=1).round(6).argmin()
         spreads[column] = options[view[column]]
-    return Predictor(views, joint, view, tuple(spreads), floor)
+        seen, missed = actual[at][:, view[column]], residual[view[column]]
+        sizes = np.quantile(np.abs([missed, seen - np.median(seen)]), [0.5, 0.9], axis=1)
+        is_weak[column] = (sizes[:, 0] > WEAK * sizes[:, 1]).any()
+    leash = np.where(is_weak, _leash(views, standard, view), np.array([[-np.inf], [np.inf]] * 2))
+    return Predictor(views, joint, view, tuple(spreads), floor, leash)
+
+
+def _leash(views: Views, standard: Floats, view: Ints) -> Floats:
+    """The bounds of `auto`, and those three times as far out, in each column's view."""
+    fence = Fence.concat([auto(Whole(column)) for column in standard.T])
+    bounds = np.stack([fence.lower, fence.upper])
+    viewed = views.expand(np.concatenate([bounds, 3 * bounds - 2 * fence.centre]))
+    return viewed[:, np.arange(len(view)), view]

@@ -73,8 +73,7 @@ class Model:
                 shift[:, column], factor[:, column] = local.adjust(context)
         actual, mean, below, above, least = forecast
         mean = mean + shift * np.where(shift < 0, below, above)
-        below, above = np.maximum(factor * np.array([below, above]), least)
-        return Forecast(actual, mean, below, above, least)
+        return self.predictor.bounded(actual, mean, factor * np.array([below, above]), least)
 
 
 def contexts(forecast: Forecast, features: Floats, aside: Bools, n_judged: int) -> Iterator[Floats]:

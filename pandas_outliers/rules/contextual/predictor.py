@@ -15,6 +15,7 @@ ABSURD = 30.0  # cells this far out cannot vouch for each other, as in a row of 
 N_CANDIDATES = 3
 MAX_BLAMED = 4  # per row, besides the wild cells
 TAIL_FREEDOM = 20  # a row's unrest is the loss of Student's t with these degrees of freedom
+LEASH_SCORE = 5.0  # the least score of a value at the end of its leash
 STEP_SHARE = 0.3  # the least spread, in recorded steps: being one step off is rounding
 
 
@@ -38,6 +39,8 @@ class Predictor(NamedTuple):
     view: Ints
     spreads: tuple[Spread, ...]
     floor: Floats
+    # In each column's view: the ordinary range, then the range that a weak relation can excuse.
+    leash: Floats
 
     def forecast(self, features: Floats, aside: Bools) -> Forecast:
         column, view = np.arange(len(self.view)), self.view
@@ -51,8 +54,14 @@ class Predictor(NamedTuple):
         slope = self.views.slope(self.views.invert(mean, view))[:, column, view]
         least = np.maximum(STEP_SHARE * self.views.step * slope, self.floor)
         loosened = spread ** np.array([each.power for each in self.spreads])
-        below, above = np.maximum(np.maximum(spread, loosened), least)
-        return Forecast(features[:, column, view], mean, below, above, least)
+        return self.bounded(features[:, column, view], mean, np.maximum(spread, loosened), least)
+
+    def bounded(self, actual: Floats, mean: Floats, spreads: Floats, least: Floats) -> Forecast:
+        """A forecast whose spreads are above their floor, and within the leash."""
+        mean = np.clip(mean, self.leash[0], self.leash[1])
+        widest = np.abs(self.leash[2:, None] - mean) / LEASH_SCORE
+        below, above = np.maximum(np.minimum(spreads, widest), least)
+        return Forecast(actual, mean, below, above, least)
 
     def scores(self, features: Floats, aside: Bools) -> Floats:
         return np.nan_to_num(np.abs(self.forecast(features, aside).errors()))

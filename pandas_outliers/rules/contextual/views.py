@@ -12,8 +12,9 @@ STRAIGHT = 1e6  # an asinh this wide is a line
 LOG_WIDTH = 0.1
 LOG_SHIFTS = (0.0, 0.1, 0.25, 0.5, 1.0)
 FAR = 1e12  # standardized values stop here, so that nothing overflows
-NOISE = 1e-12  # relative differences below this are floating-point rounding
-LAST_DIGITS = 1e-15  # the same where a column does vary, perhaps around a large offset
+NOISE = 1e-12  # differences below this share of a column's range are floating-point rounding
+FLAT = 1e-14  # the same as a share of the values, in a column that varies no more than that
+LAST_DIGITS = 1e-15  # and in one that does vary, perhaps around a large offset
 MIN_LEVEL_ROWS = 5
 MAX_CATEGORY_BLOCKS = 2
 
@@ -67,7 +68,7 @@ def _learn_column(values: Floats) -> tuple[float | Floats, ...]:
     # Distinct values, so that neither a pile of zeros nor a repeated -999 sets the scale.
     ordered = np.sort(values)
     first, last = np.quantile(ordered, [0.1, 0.9])
-    noise = NOISE if last - first <= NOISE * abs(last) else LAST_DIGITS
+    noise = FLAT if last - first <= FLAT * abs(last) else LAST_DIGITS
     apart = np.diff(ordered) > np.maximum(noise * np.abs(ordered[1:]), NOISE * (last - first))
     starts = np.flatnonzero(np.r_[True, apart])
     distinct, counts = ordered[starts], np.diff(np.r_[starts, len(values)])
