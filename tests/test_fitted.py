@@ -1,6 +1,7 @@
 """Fitted rules, and the bounds table as their durable form."""
 
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,16 @@ def test_what_depends_on_the_batch_cannot_be_fitted(train):
         days.outliers.fit(by=pd.Grouper(freq="10D"))
     assert (
         not days[35:].outliers.detect(days.outliers.fit(by=pd.Grouper(freq="MS")), rows=True).any()
+    )
+
+
+def test_a_fitted_formula_pickles(train):
+    rule = train.outliers.fit("residuals", formula="y ~ center(np.log(x))")
+    assert (
+        train[:3]
+        .outliers.score(pickle.loads(pickle.dumps(rule)))
+        .round(9)
+        .equals(train.outliers.score("residuals", formula="y ~ np.log(x)")[:3].round(9))
     )
 
 

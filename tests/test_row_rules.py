@@ -144,7 +144,7 @@ def test_the_fast_neighbour_search_is_exact(kind):
         "wild": np.vstack([rows, np.full(9, 1e30)]),
     }[kind]
     distances = cdist(rows, rows)
-    found, positions = NeighbourSearch(rows).nearest_to_own(21)
+    found, positions = NeighbourSearch(rows).nearest(rows, 21)
     assert_close(found, np.sort(distances, axis=1)[:, :21])
     assert_close(found, np.take_along_axis(distances, positions, axis=1))
 

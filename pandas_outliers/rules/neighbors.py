@@ -7,21 +7,20 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import TooFewRows
 from ..parallel import CACHED_VALUES, blocks, in_threads
-from .distinct import distinct_rows
 from .registry import rule
 from .results import Fit
-from .search import NeighbourSearch
+from .search import NeighbourSearch, distinct_points
 
 
 @rule("rows", fewest_rows=4)
 def lof(rows: Floats, *, n_neighbors: int) -> Fit:
     # Duplicates have infinite density and would make their neighbours outliers: score each once.
-    distinct = distinct_rows(rows)
-    count = len(distinct.first)
+    points, codes = distinct_points(rows)
+    count = len(points)
     # With every other row as a neighbour, all densities are alike and nothing stands out.
     k = n_neighbors if n_neighbors < count - 1 else count // 2
-    search = NeighbourSearch(rows if count == len(rows) else rows[distinct.first])
-    distances, neighbours = search.nearest_to_own(k + 1)
+    search = NeighbourSearch(points)
+    distances, neighbours = search.nearest(points, k + 1)
     distances, neighbours = distances[:, 1:], neighbours[:, 1:]
     radius = distances[:, -1].copy()
     parts = blocks(count, CACHED_VALUES // k)
@@ -31,14 +30,14 @@ def lof(rows: Floats, *, n_neighbors: int) -> Fit:
     around = np.concatenate(in_threads(lambda b: density[neighbours[b]].mean(axis=1), parts))
     scores = around / density
     cutoff = 1 + 3 / np.sqrt(rows.shape[1])
-    return Fit(scores[distinct.codes], cutoff, _Lof(search, k, radius, density))
+    return Fit(scores[codes], cutoff, _Lof(search, k, radius, density))
 
 
 @rule("rows", fewest_rows=4)
 def knn(rows: Floats, *, n_neighbors: int) -> Fit:
     crowd, codes = _Crowd.of(rows)
     k = n_neighbors if n_neighbors < len(rows) else len(rows) // 2
-    scores = crowd.radius(*crowd.around(None, k + 1), k + 1)[codes]
+    scores = crowd.radius(*crowd.around(crowd.search.points, k + 1), k + 1)[codes]
     return Fit(scores, _far_for_neighbours(scores, rows), _Knn(crowd, k))
 
 
@@ -50,7 +49,7 @@ def dbscan(rows: Floats, *, eps: float | None, min_samples: int) -> Fit:
             "min_samples."
         )
     crowd, codes = _Crowd.of(rows)
-    distances, neighbours = crowd.around(None, min_samples)
+    distances, neighbours = crowd.around(crowd.search.points, min_samples)
     core_radius = crowd.radius(distances, neighbours, min_samples)
     # A row stops being noise at the eps where it is a core row, or within reach of one.
     scores = np.maximum(distances, core_radius[neighbours]).min(axis=1)
@@ -67,12 +66,11 @@ class _Crowd:
 
     @classmethod
     def of(cls, rows: Floats) -> tuple["_Crowd", Ints]:
-        first, codes = distinct_rows(rows)
-        return cls(NeighbourSearch(rows[first]), np.bincount(codes)), codes
+        points, codes = distinct_points(rows)
+        return cls(NeighbourSearch(points), np.bincount(codes)), codes
 
-    def around(self, rows: Floats | None, k: int) -> tuple[Floats, Ints]:
-        k = min(k, len(self.counts))
-        return self.search.nearest_to_own(k) if rows is None else self.search.nearest(rows, k)
+    def around(self, rows: Floats, k: int) -> tuple[Floats, Ints]:
+        return self.search.nearest(rows, min(k, len(self.counts)))
 
     def radius(self, distances: Floats, neighbours: Ints, k: int) -> Floats:
         """The distance within which k rows lie, duplicates counted."""

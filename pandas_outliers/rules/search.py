@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..parallel import blocks, in_threads
+from .distinct import distinct_rows
 
 # A tree search visits about this many points, times two for each column, in matrix-product terms.
 _TREE_WORK = 400
@@ -13,6 +14,21 @@ _SPARE_NEIGHBOURS = 4
 _LEAF = 32
 _BUNDLE = 32
 _CELLS_PER_PRODUCT = 2**21
+
+
+def distinct_points(rows: Floats) -> tuple[Floats, Ints]:
+    """The distinct rows, and each row's position among them.
+
+    Near points come side by side, so that one search finds the last one's nodes in the cache.
+    """
+    from scipy.spatial import cKDTree
+
+    first, codes = distinct_rows(rows)
+    points = rows if len(first) == len(rows) else rows[first]
+    rough = cKDTree(points, leafsize=_LEAF, balanced_tree=False, compact_nodes=False)
+    places = np.empty_like(rough.indices)
+    places[rough.indices] = np.arange(len(points))
+    return rough.data.take(rough.indices, axis=0), places[codes]
 
 
 class NeighbourSearch:
@@ -26,23 +42,12 @@ class NeighbourSearch:
                 f"An exact neighbour search in {n:,} rows of {p} columns would take too long. Use "
                 "ensemble, or fit the rule on a sample: df.sample(100_000).outliers.fit(...)."
             )
-        # Stored in the tree's own order, a leaf's points lie side by side in memory.
-        rough = cKDTree(points, leafsize=_LEAF, balanced_tree=False, compact_nodes=False)
-        self._order = rough.indices.astype(np.int32)
-        self._points = rough.data.take(self._order, axis=0)
-        self._tree = cKDTree(self._points, leafsize=_LEAF, balanced_tree=False)
-        self._products = _Products(self._points) if 64 * _BUNDLE <= n <= work_per_row else None
+        self.points = np.ascontiguousarray(points)
+        self._tree = cKDTree(self.points, leafsize=_LEAF, balanced_tree=False)
+        self._products = _Products(self.points) if 64 * _BUNDLE <= n <= work_per_row else None
 
     def nearest(self, rows: Floats, k: int) -> tuple[Floats, Ints]:
         """The distances and positions of each row's k nearest points, nearest first."""
-        return self._search(rows, k, np.arange(len(rows)))
-
-    def nearest_to_own(self, k: int) -> tuple[Floats, Ints]:
-        """As `nearest`, for the points themselves. Each is its own first neighbour."""
-        return self._search(self._points, k, self._order)
-
-    def _search(self, rows: Floats, k: int, places: Ints) -> tuple[Floats, Ints]:
-        """Each row's result goes to its entry of `places`."""
         if k > _USUAL_NEIGHBOURS and len(rows) * k > _MOST_NEIGHBOURS:
             raise ValueError(
                 f"{k:,} neighbours for each of {len(rows):,} rows would take too much memory. Ask "
@@ -59,7 +64,7 @@ class NeighbourSearch:
             else:
                 near, which, unsure = products.nearest(queries, k)
                 near[unsure], which[unsure] = self._query_tree(queries[unsure], k)
-            distances[places[block]], positions[places[block]] = near, self._order[which]
+            distances[block], positions[block] = near, which
 
         in_threads(search, blocks(len(rows), 512 if products else 2**17 // k), uses_blas=True)
         return distances, positions

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import ROUNDING, Floats
+from ..parallel import progress
 from .cycles import lay_out
 from .fences import spread_of_differing
 from .registry import rule
@@ -69,10 +70,12 @@ def _expected(series: Floats, periods: list[int], least_spread: float) -> Floats
     if not periods:
         return _running_median(series, _TREND_STEPS_WITHOUT_SEASON)
     # STL's first pass is not robust, so wild values must go before it.
-    fit = _decompose(cleaned(_median_fit(series, periods), _WILD_IQRS), periods, _ROBUST_PASSES)
+    rounds = [(_WILD_IQRS, _ROBUST_PASSES)]
     # Robust weights hug the nearest values and understate the spread; plain refits restore it.
-    for _ in range(_REFITS):
-        fit = _decompose(cleaned(fit, _SUSPECT_IQRS), periods, 0)
+    rounds += [(_SUSPECT_IQRS, 0)] * _REFITS
+    fit = _median_fit(series, periods)
+    for iqrs, robust_passes in progress(rounds, len(rounds)):
+        fit = _decompose(cleaned(fit, iqrs), periods, robust_passes)
     return fit
 
 
