@@ -107,7 +107,7 @@ def main(word=""):
     plt.switch_backend("Agg")
     print("| Work | Rows | 4 columns | Rows x10 | Columns x10 | 10 groups | Groups x10 |")
     for name, rows, call in (job for job in jobs() if word in job[0]):
-        call(sample(300), None)
+        call(sample(rows), None)
         sizes = [
             (rows,),
             (10 * rows,),

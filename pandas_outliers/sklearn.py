@@ -119,12 +119,12 @@ class OutlierTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : DataFrame or array of shape (rows, columns)
-            Data with the training data's columns; those of a frame may be in any order.
+            Data with the training data's columns, in the same order.
 
         Returns
         -------
         DataFrame or array
-            The treated data, in the training data's column order.
+            The treated data.
 
         Examples
         --------
@@ -134,7 +134,8 @@ class OutlierTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self, "rule_")
         is_frame = self._saw_frame and isinstance(X, pd.DataFrame)
-        if is_frame and X.columns.is_unique and set(X.columns) == set(self._labels):
+        if is_frame and not hasattr(self, "feature_names_in_"):
+            # scikit-learn checks only labels that are text.
             X = X[self._labels]
         treated = self._treat(self._as_frame(X, reset=False).set_axis(self._labels, axis=1))
         if not is_frame:

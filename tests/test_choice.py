@@ -135,6 +135,7 @@ def test_by_takes_what_groupby_takes():
         (lambda o: o.replace("lof", "price", value="expected"), "no expected value"),
         (lambda o: o.drop("lof", min_flags=2), "min_flags"),
         (lambda o: o.cooks(), "y="),
+        (lambda o: o.lof(n_neighbors=500), "Lower n_neighbors"),
         (lambda o: o.percentile(0.05, 0.95), "percentile(lower=0.05, upper=0.95)"),
         (lambda o: o.iqr("price", 3), 'iqr(columns="price", threshold=3)'),
         (lambda o: o.scale(threshold=3), "It takes 'method'"),

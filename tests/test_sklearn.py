@@ -25,6 +25,7 @@ def test_estimator_checks(treatment):
 @pytest.mark.parametrize(
     "check",
     [
+        estimator_checks.check_dataframe_column_names_consistency,
         estimator_checks.check_set_output_transform,
         estimator_checks.check_set_output_transform_pandas,
         estimator_checks.check_transformer_get_feature_names_out,
@@ -69,10 +70,10 @@ def test_in_a_column_transformer_under_a_grid_search(data):
     assert search.best_estimator_[0].get_feature_names_out().tolist() == ["cap__a", "cap__b"]
 
 
-def test_frames_keep_their_other_columns_in_any_order(data):
+def test_frames_keep_their_other_columns(data):
     frame = data[0]
     transformer = OutlierTransformer("iqr", "replace", by="city", options={"value": "mean"})
-    treated = transformer.fit(frame).transform(frame[["city", "b", "a"]])
+    treated = transformer.fit(frame).transform(frame)
     assert treated.equals(frame.outliers.replace("iqr", by="city", value="mean"))
     with pytest.raises(ValueError, match="yet now missing"):
         transformer.transform(frame[["a", "city"]])
@@ -85,3 +86,8 @@ def test_a_treatment_that_cannot_work_fails_in_fit(data):
         OutlierTransformer(treatment="drop").fit(data[0])
     flags = OutlierTransformer("mahalanobis", "flag").fit_transform(data[0][["a", "b"]].to_numpy())
     assert np.flatnonzero(flags[:, -1]).tolist() == list(range(0, 200, 25))
+
+
+def test_integer_labels_match_by_label():
+    frame = pd.DataFrame(normal(50, 2, seed=1) + np.array([0, 100]))
+    assert OutlierTransformer().fit(frame).transform(frame[[1, 0]]).equals(frame)

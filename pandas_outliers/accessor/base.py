@@ -49,9 +49,7 @@ class AccessorBase(Generic[DataT]):
 
     def _on_table(self, work: Callable[[Table], Result], request: Request) -> Result:
         if not isinstance(self._data, pd.DataFrame | pd.Series):
-            raise TypeError(
-                f"Outliers takes a DataFrame or Series, not {type(self._data).__name__}."
-            )
+            raise TypeError(f"Outliers takes a pandas frame or Series, not {type(self._data)}.")
         # NaN and infinity have a meaning in every formula here, so NumPy need not remark on them.
         with np.errstate(all="ignore"):
             return work(Table(self._data, request))

@@ -19,6 +19,7 @@ _CHOICES: dict[str, tuple[str | None, ...]] = {
     "missing": ("skip", "impute"),
     "scale": ("standard", "robust", None),
 }
+_NO_TIME = pd.Timedelta(0)
 _CUTOFFS = ("threshold", "alpha", "contamination", "eps")
 
 
@@ -74,7 +75,9 @@ _CHECKS: dict[str, _Check] = {
     "random_state": (lambda value: _is_count(value, 0), "a whole number from 0 up"),
     "formula": (lambda value: isinstance(value, str), "text such as 'price ~ area'"),
     "min_deviation": (
-        lambda value: 0 <= value < math.inf if is_number(value) else _is_span(value),
+        lambda value: (
+            0 <= value < math.inf if is_number(value) else value == _NO_TIME or _is_span(value)
+        ),
         "a distance from 0 up",
     ),
 }
@@ -116,6 +119,9 @@ def complete_options(
         raise ValueError(f"{cutoffs[0]}= and {cutoffs[1]}= both set the cutoff. Give only one.")
     if not options.get("center", True) and options["window"] is None:
         raise ValueError("center=False applies to windows. Give window= too, or leave it out.")
+    if options.get("n_neighbors") != defaults.get("n_neighbors"):
+        # The default neighbourhood shrinks to fit a small table; one that was asked for must not.
+        options["fewest_rows"] = options["n_neighbors"] + 1
     if rule == "percentile":
         _check_percentiles(options)
     return options

@@ -124,7 +124,7 @@ class RowRules(AccessorBase[DataT]):
         Parameters
         ----------
         n_neighbors : int, default 20
-            The size of a neighbourhood. Where there are too few rows for it, half of them.
+            The size of a neighbourhood. The default shrinks to half the rows of a tiny table.
         threshold, contamination, missing
             See :meth:`ensemble`.
         scale
@@ -165,7 +165,7 @@ class RowRules(AccessorBase[DataT]):
         Parameters
         ----------
         n_neighbors : int, default 5
-            That k. Where there are too few rows for it, half of them.
+            That k. The default shrinks to half the rows of a tiny table.
         scale : {"standard", "robust", None}, default "standard"
             Measure each column in standard deviations, in IQRs, or in its own units.
         threshold, contamination, missing

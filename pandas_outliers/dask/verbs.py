@@ -48,10 +48,10 @@ class Call:
             return self._fit()
         is_fixed = all(verdict.group_bounds is not None for verdict in trial.verdicts())
         if verb == "summary" or (verb == "bounds" and is_fixed):
-            return deferred(lambda: _one_partition(self._report(verb)), meta, (None, None))
+            return deferred(partial(self._report, verb), meta, (None, None))
         integers = self._integers_that_may_widen(trial)
         meta = declared(meta, integers, may_stay_whole=verb == "mask")
-        return deferred(lambda: self._map(meta, integers), meta, data.divisions)
+        return deferred(partial(self._map, meta, integers), meta, data.divisions)
 
     @cached_property
     def _learned(self) -> tuple[Judge, Table | None]:
@@ -72,11 +72,11 @@ class Call:
     def _fit(self) -> FittedRule:
         return fitted_rule(self._witnessed, self._fills(treatments.FILL_STATISTICS))
 
-    def _report(self, verb: str) -> pd.DataFrame:
+    def _report(self, verb: str) -> Any:
         if verb == "bounds":
-            return self.action(self._witnessed)  # type: ignore[no-any-return]
+            return _one_partition(self.action(self._witnessed))
         totals = self.partitions.reduce(partial(_tally, self._learned[0]), _add)
-        return summarize(self._witnessed, totals)
+        return _one_partition(summarize(self._witnessed, totals))
 
     def _map(self, meta: Any, integers: list[int]) -> Any:
         judge = self._learned[0]

@@ -79,10 +79,12 @@ class RowJudge:
     def fit(self, rows: Floats, has_spread: bool) -> Fit:
         if not has_spread:
             return no_outliers(rows)
-        if len(rows) < self.rule.fewest_rows:
+        fewest = max(self.rule.fewest_rows, self.options.get("fewest_rows", 0))
+        if len(rows) < fewest:
+            advice = "Lower n_neighbors" if fewest > self.rule.fewest_rows else "Use 'auto'"
             raise TooFewRows(
                 f"{self.rule.name} has too few rows: {len(rows)} usable ones, where it needs "
-                f"{self.rule.fewest_rows}. Use a rule for single columns, such as 'auto'."
+                f"{fewest}. {advice}."
             )
         fit: Fit = self.rule.run(self.options, rows)
         return fit
