@@ -12,6 +12,7 @@ def test_diamonds():
     lines = diamonds.outliers.explain("contextual")
     first = lines[~lines.index.duplicated()]
     assert set(FAULTY_DIAMONDS) <= set(first.index[:60])
+    assert diamonds["carat"].idxmax() not in first.index, "the largest stone is a true one"
     assert len(first) <= 0.01 * len(diamonds)
     assert first.loc[list(DIAMOND_CELLS), "column"].to_dict() == DIAMOND_CELLS
     assert (lines.loc[DIAMONDS_WITH_ZERO, "value"] == 0).all()

@@ -19,7 +19,6 @@ _CHOICES: dict[str, tuple[str | None, ...]] = {
     "missing": ("skip", "impute"),
     "scale": ("standard", "robust", None),
 }
-_NO_TIME = pd.Timedelta(0)
 _CUTOFFS = ("threshold", "alpha", "contamination", "eps")
 
 
@@ -48,6 +47,12 @@ def _is_span(value: Any) -> bool:
     return True
 
 
+def _is_distance(value: Any) -> bool:
+    if is_number(value):
+        return bool(0 <= value < math.inf)
+    return _is_span(value) or bool(value == pd.Timedelta(0))
+
+
 def _is_period(value: Any) -> bool:
     periods = list(value) if pd.api.types.is_list_like(value) else [value]
     return bool(periods) and all(map(_is_extent, periods))
@@ -74,12 +79,7 @@ _CHECKS: dict[str, _Check] = {
     "ddof": (lambda value: _is_count(value, 0), "a whole number from 0 up"),
     "random_state": (lambda value: _is_count(value, 0), "a whole number from 0 up"),
     "formula": (lambda value: isinstance(value, str), "text such as 'price ~ area'"),
-    "min_deviation": (
-        lambda value: (
-            0 <= value < math.inf if is_number(value) else value == _NO_TIME or _is_span(value)
-        ),
-        "a distance from 0 up",
-    ),
+    "min_deviation": (_is_distance, "a distance from 0 up"),
 }
 # Where None stands for "not given".
 _OPTIONAL = {

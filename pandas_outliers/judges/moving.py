@@ -28,8 +28,7 @@ class MovingJudge:
 
     def detect(self, table: Table) -> Detection:
         choice = choose(table, "cells")
-        columns = progress(choice.columns, len(choice.columns))
-        results = [self._judge(column, table) for column in columns]
+        results = [self._judge(c, table) for c in progress(choice.columns, len(choice.columns))]
         warn_of_first(warning for _, warning in results)
         refusal = "its bounds move with the rows at hand. Apply it to each table directly"
         return CellDetection(self.rule.name, table, choice, refusal, [v for v, _ in results])

@@ -98,7 +98,7 @@ def _band(ax: Any, x: Floats, verdict: Verdict, rows: Ints, y_axis: Axis) -> Non
 
 
 def _overlay(ax: Any, x: Floats, treated: Floats, flagged: Any, name: str) -> None:
-    if np.isnan(treated[flagged]).all():
+    if flagged.any() and np.isnan(treated[flagged]).all():
         # Nothing takes the flagged values' place, so show what remains.
         kept = _outline(treated)
         ax.plot(x[kept], treated[kept], color=marks.TREATED, linewidth=1, label=f"after {name}")

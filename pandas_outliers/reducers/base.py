@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import ROUNDING, Bools, Floats, Ints
 from ..lazy import cached_property
+from ..parallel import progress
 
 # Scaled by this, the square of the largest float still fits.
 _AGAINST_OVERFLOW = 2.0**-600
@@ -84,8 +85,12 @@ class Reducer(ABC):
         reach = [np.maximum(centre - self._at(i), self._at(i + ranks) - centre) for i in runs]
         return np.where(self.count > 0, np.minimum(*reach), np.nan)
 
-    def samples(self) -> Iterator[Floats]:
-        """Each sample's values in order, for statistics that quantiles cannot give."""
+    def each(self, statistic: Callable[[Floats], Any]) -> list[Any]:
+        """A statistic that quantiles cannot give, from each sample's sorted values."""
+        return [statistic(sample) for sample in progress(self._samples(), len(self.count))]
+
+    def _samples(self) -> Iterator[Floats]:
+        """Only a reducer that holds whole samples in memory has these."""
         raise NotImplementedError
 
     def count_under(self, edges: Floats) -> Ints:

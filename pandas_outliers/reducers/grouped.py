@@ -18,7 +18,7 @@ class Grouped(Reducer):
         unusable_codes = groups.row_codes[self._unusable]
         self.count = groups.sizes - np.bincount(unusable_codes, minlength=len(groups))
 
-    def samples(self) -> Iterator[Floats]:
+    def _samples(self) -> Iterator[Floats]:
         for start, count in zip(self._groups.shelves.starts, self.count, strict=True):
             yield self._sorted[start : start + count]
 

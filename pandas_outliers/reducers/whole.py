@@ -31,7 +31,7 @@ class Whole(Reducer):
         """Our own copy, which selection reorders in place."""
         return self._column[np.isfinite(self._column)]
 
-    def samples(self) -> Iterator[Floats]:
+    def _samples(self) -> Iterator[Floats]:
         self._sort()
         yield self._values
 

@@ -1,9 +1,10 @@
 """Hubert and Vandervieren's box plot for skewed data."""
 
+from functools import partial
+
 import numpy as np
 
 from ..arrays import Floats
-from ..parallel import progress
 from ..reducers import Reducer
 from .fences import iqr
 from .registry import rule
@@ -15,8 +16,7 @@ _MOST_PAIRS_AT_ONCE = 250_000
 @rule("sample")
 def adjusted_boxplot(values: Reducer, *, threshold: float) -> Fence:
     box = iqr(values, threshold=threshold)
-    samples = progress(values.samples(), len(values.count))
-    skew = np.array([medcouple(sample, values.noise) for sample in samples])
+    skew = np.array(values.each(partial(medcouple, noise=values.noise)))
     # A box of ties has no skew to measure: its medcouple would only count the ties.
     skew = np.where(box.high - box.low > values.noise * np.abs(box.centre), skew, 0.0)
     spreads = (

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..parallel import progress
 from ..reducers import Reducer
 from .registry import rule
 from .results import Fence
@@ -31,8 +30,7 @@ def grubbs(values: Reducer, *, alpha: float, side: str) -> Fence:
 
 @rule("sample")
 def esd(values: Reducer, *, alpha: float, max_outliers: int | None, side: str) -> Fence:
-    samples = progress(values.samples(), len(values.count))
-    found = [_esd(sample, alpha, max_outliers, side, values.noise) for sample in samples]
+    found = values.each(lambda sample: _esd(sample, alpha, max_outliers, side, values.noise))
     lower, upper, mean, std = np.reshape(found, (-1, 4)).T
     return replace(Fence.around(mean, std, 0.0, fewest=3), lower=lower, upper=upper, cutoff=None)
 

@@ -69,7 +69,10 @@ class Predictor(NamedTuple):
     def blame(self, features: Floats, wild: Bools) -> Bools:
         """The cells to set aside. Wild ones start there, as several could outvote the rest."""
         aside = wild.copy()
-        self._readmit(features, aside, np.flatnonzero(wild.any(axis=1)))
+        # A row that is calm already needs no more: trusting its wild cell could only extrapolate.
+        rows = np.flatnonzero(wild.any(axis=1))
+        is_calm = self.scores(features[rows], wild[rows]).max(axis=1) <= SUSPECT
+        self._readmit(features, aside, rows[~is_calm])
         self._reunite(features, aside)
         rows, scores = np.arange(len(features)), self.scores(features, aside)
         for _ in range(MAX_BLAMED):
