@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parent)
-_is_silenced = ContextVar("is_silenced", default=False)
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 class OutlierWarning(UserWarning):
@@ -22,7 +22,8 @@ class TooFewRows(ValueError):
 
 def warn(message: str) -> None:
     """Warn, pointing at the user's line."""
-    if _is_silenced.get():
+    if (held := _held.get()) is not None:
+        held.append(message)
         return
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
@@ -31,13 +32,14 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    """Hold back our warnings, in this thread alone."""
-    token = _is_silenced.set(True)
+def silenced() -> Iterator[list[str]]:
+    """Hold back our warnings, in this thread alone. Gives the list in which they collect."""
+    held: list[str] = []
+    token = _held.set(held)
     try:
-        yield
+        yield held
     finally:
-        _is_silenced.reset(token)
+        _held.reset(token)
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

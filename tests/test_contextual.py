@@ -109,3 +109,10 @@ def test_each_group_names_its_own_predictors():
     reasons = frame.outliers.explain("contextual", "y", by="g")["reason"]
     assert "rows with x" in reasons[0]
     assert "rows with z" in reasons[1]
+
+
+def test_a_second_wrong_cell_does_not_mislead_the_blame():
+    # Row 11 has its height and weight swapped, and reports a height of 163.
+    line = real("carData/Davis").outliers.explain("ensemble").loc[11]
+    assert line["column"] == "height"
+    assert line["expected"] == pytest.approx(163, abs=5)

@@ -283,3 +283,11 @@ def test_a_costly_drop_warns():
 def test_an_estimators_bad_parameter_is_not_taken_for_a_small_group():
     with pytest.raises(ValueError, match="max_samples"):
         frame(normal(99, 2)).outliers.detect(IsolationForest(max_samples=-3), by=list("abc") * 33)
+
+
+def test_compare_warns_once():
+    data = frame(normal(100, 3))
+    data.iloc[:20, 0] = np.nan
+    with pytest.warns(OutlierWarning, match="20 of 100 rows.*3 more rules") as caught:
+        data.outliers.compare()
+    assert len(caught) == 1

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..detection import Judge
+from ..errors import silenced, warn
 from ..table import Table, choose
 
 
@@ -20,8 +21,12 @@ def compare(table: Table, rules: Any, judge_for: Callable[..., Judge]) -> pd.Dat
         rules = {name: {} for name in names}
     judges = {name: judge_for(name, options or {}) for name, options in rules.items()}
     flags = np.zeros((len(judges), len(table)), dtype=bool)
-    for i, judge in enumerate(judges.values()):
-        flags[i] = judge.detect(table).rows
+    with silenced() as held:
+        for i, judge in enumerate(judges.values()):
+            flags[i] = judge.detect(table).rows
+    if held:
+        # The rules mostly skip the same rows, so one warning stands for all.
+        warn(held[0] + (f" {len(held) - 1} more rules warn too." if held[1:] else ""))
     result = table.frame_like(flags.T, list(judges))
     result["votes"] = flags.sum(axis=0)
     return result

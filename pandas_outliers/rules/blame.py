@@ -10,6 +10,7 @@ from .moments import Moments
 
 # Keeps exactly related columns invertible.
 _RIDGE = 1e-6
+_GROSS_SDS = 6
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Blame:
         """For each row, the column to blame and the value expected there."""
         known, p = np.isfinite(rows), rows.shape[1]
         standard = np.where(known, (rows - self.centre) / self.scale, 0)
+        # A gross cell makes its innocent neighbours look wrong. Only the grossest stays in sight.
+        sizes = np.abs(standard)
+        grossest = sizes == sizes.max(axis=1, keepdims=True)
+        has_several = (sizes > _GROSS_SDS).sum(axis=1, keepdims=True) > 1
+        known &= (sizes <= _GROSS_SDS) | grossest
+        standard[~known] = 0
         precision = np.linalg.inv(self.correlation)
         pull, weight = standard @ precision, np.tile(np.diag(precision), (len(rows), 1))
         gappy = np.flatnonzero(~known.all(axis=1))
@@ -45,6 +52,7 @@ class Blame:
             pull[some] = np.einsum("ijk,ik->ij", own, standard[some])
             weight[some] = np.diagonal(own, axis1=1, axis2=2)
         strangeness = np.where(known, np.abs(pull) / np.sqrt(weight), -1)
+        strangeness = np.where(has_several, grossest, strangeness)
         columns = np.where(np.isinf(rows), np.inf, strangeness).argmax(axis=1)
         expected = self.centre + self.scale * (standard - pull / weight)
         return columns, expected[np.arange(len(rows)), columns]
