@@ -130,7 +130,7 @@ def read(text):
 
 
 def test_a_table_edited_by_hand(train):
-    edited = read(" Upper,column ,G\n12, x, A\n,,\n1250,x,\n9,target,A\n")
+    edited = read(" Upper,column ,G\n12, x, A\n,,\n1250,X,\n9,target,A\n")
     with unjudged_allowed():
         assert set(train.outliers.clip("limits", bounds=edited)["x"]) == {
             10,

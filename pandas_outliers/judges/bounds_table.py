@@ -134,9 +134,9 @@ def _find_column(table: Table, label: Any, labels: list[Any]) -> Column | None:
         raise ValueError("bounds= has a line with no column name. Fill it in, or remove the line.")
     if table.has(label):
         return table.column(label)
-    # A file keeps a label's text, not its type.
+    # A file keeps a label's text, not its type, and an editor may change its case.
     text = str(label).strip()
-    matches = [column for column in table.columns if str(column.label).strip() == text]
+    matches = [column for column in table.columns if _plain(column.label) == _plain(label)]
     if len(matches) > 1:
         raise ValueError(f"The column {text!r} in bounds= is ambiguous: the data has several.")
     named = {str(each).strip() for each in labels}
