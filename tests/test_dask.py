@@ -95,6 +95,15 @@ def test_any_fitted_rule(rule, verb):
         check_verb(table(), verb, fitted)
 
 
+@pytest.mark.parametrize("per_column", [dict, pd.Series])
+def test_fills_named_per_column_come_from_the_whole_table(per_column):
+    values = np.arange(100.0)
+    values[3] = 1e4
+    lazy = dd.from_pandas(pd.DataFrame({"a": values, "b": values}), npartitions=4)
+    filled = lazy.outliers.replace("iqr", value=per_column({"a": "median", "b": "mean"}))
+    assert filled.compute().loc[3].tolist() == pytest.approx([50, (4950 - 3) / 99])
+
+
 def test_options_series_and_saved_bounds():
     data = table()
     check_verb(data["b"], "clip", "mad", transform="log", side="upper")

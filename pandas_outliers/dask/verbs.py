@@ -81,7 +81,7 @@ class Call:
     def _map(self, meta: Any, integers: list[int]) -> Any:
         judge = self._learned[0]
         value = self.keywords.get("value")
-        values = value.values() if isinstance(value, Mapping) else [value]
+        values = dict(value).values() if isinstance(value, Mapping | pd.Series) else [value]
         words = [each for each in values if isinstance(each, str)]
         statistics = [name for name in treatments.FILL_STATISTICS if name in words]
         if statistics and not isinstance(judge, FittedRule):
