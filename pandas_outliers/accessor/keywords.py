@@ -42,8 +42,8 @@ def verb(method: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
 
 def checked(method: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Answer an unknown keyword with a suggestion, which Python's own error lacks."""
-    valid = [name for name in inspect.signature(method).parameters if name != "self"]
     parameters = inspect.signature(method).parameters.values()
+    valid = [p.name for p in parameters if p.name != "self"]
     keyword_only = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
     positional = 1 + len(valid) - len(keyword_only)
 

@@ -152,7 +152,7 @@ def _row_moments(labels: list[Hashable], keys: Keys, table: Table) -> _GroupMome
 def _regression(
     judge: RegressionJudge, design: Design, table: Table, partitions: Partitions
 ) -> Judge:
-    keys, design = table.groups.keys, design.learn(table, design.levels_in(table))
+    keys, design = table.groups.keys, design.learn(table)
     if design.depends_on_batch or design.has_state:
         raise NotImplementedError(
             "On Dask, a formula's terms must come from each row alone. Compute terms such as "

@@ -39,10 +39,8 @@ class Call:
     keywords: Mapping[str, Any]
 
     def result(self) -> Any:
-        data, verb = self.partitions.data, self.action.__name__
-        # A trial on no rows finds bad options at once, and gives the result's columns.
+        data, verb, trial = self.partitions.data, self.action.__name__, self._trial
         with silenced():
-            trial = self.judge.detect(Table(data._meta, self.partitions.request))
             meta = self.action(trial, **self.keywords)
         if verb == "fit":
             return self._fit()
@@ -54,6 +52,12 @@ class Call:
         return deferred(partial(self._map, meta, integers), meta, data.divisions)
 
     @cached_property
+    def _trial(self) -> Detection:
+        """A detection on no rows, which finds bad options at once and gives the columns."""
+        with silenced():
+            return self.judge.detect(Table(self.partitions.data._meta, self.partitions.request))
+
+    @cached_property
     def _learned(self) -> tuple[Judge, Table | None]:
         return learn(self.judge, self.partitions) if self.learns else (self.judge, None)
 
@@ -62,9 +66,7 @@ class Call:
         """The learned rule's detection on a few rows that hold every group."""
         judge, table = self._learned
         if table is None:
-            with silenced():
-                trial = judge.detect(Table(self.partitions.data._meta, self.partitions.request))
-            grouped = Partitions(self.partitions.data, Request(by=trial.table.request.by))
+            grouped = Partitions(self.partitions.data, Request(by=self._trial.table.request.by))
             table = Table(survey(grouped).witnesses, self.partitions.request)
         with silenced():
             return judge.detect(table)

@@ -66,10 +66,8 @@ class Design:
             raise TypeError(f"This regression was fitted on {fitted_on}; apply it to one.")
         return table.columns if self.is_trend else table.find(self.labels, "The regression")
 
-    def levels_in(self, table: Table) -> dict[Hashable, pd.Index]:
-        return {label: levels_of(table.column(label)) for label in self.categorical}
-
-    def learn(self, table: Table, levels: Mapping[Hashable, pd.Index]) -> "Design":
+    def learn(self, table: Table) -> "Design":
+        levels = {label: levels_of(table.column(label)) for label in self.categorical}
         factors = sorted(self.factors, key=lambda label: -len(levels[label]))
         design = replace(self, factors=factors, levels=levels)
         dummies = {label: len(levels[label]) for label in design.categorical[len(factors[:1]) :]}

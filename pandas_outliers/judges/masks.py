@@ -1,5 +1,6 @@
 """The caller's own mask, or a function that makes one, as a rule."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -29,12 +30,12 @@ class FunctionJudge:
     def detect(self, table: Table) -> Detection:
         if not len(table.groups) or table.groups.codes is None:
             return _detection(table, _marks(self.function(table.copy()), table))
-        marks: dict[int | None, Bools] = {}
+        marks: dict[int | None, Bools] = defaultdict(lambda: np.zeros(len(table), dtype=bool))
         for rows in table.groups.members():
             group = Table(table.data.iloc[rows], Request())
             for position, flags in _marks(self.function(group.copy()), group).items():
-                marks.setdefault(position, np.zeros(len(table), dtype=bool))[rows] = flags
-        return _detection(table, marks)
+                marks[position][rows] = flags
+        return _detection(table, dict(marks))
 
 
 def _marks(mask: Any, table: Table) -> dict[int | None, Bools]:

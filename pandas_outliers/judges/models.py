@@ -40,10 +40,14 @@ def models_for(groups: Groups, keys: Keys, models: Sequence[Model | None]) -> li
     return [None if place < 0 else models[place] for place in groups.keys.positions_in(keys)]
 
 
-def choose_needed(table: Table, kinds: Mapping[Hashable, str]) -> Choice:
-    """The columns that a fitted model reads, in its order."""
+def refuse_exclude(table: Table) -> None:
     if table.request.exclude is not None:
         raise TypeError("A fitted model needs all of its columns: give exclude= to fit() instead.")
+
+
+def choose_needed(table: Table, kinds: Mapping[Hashable, str]) -> Choice:
+    """The columns that a fitted model reads, in its order."""
+    refuse_exclude(table)
     named = table.is_series or table.request.columns is not None
     return Choice.of(table, needed_columns(table, kinds), "not in the rule", named)
 

@@ -15,7 +15,7 @@ from ..rules.regression import Diagnosis
 from ..table import Choice, Table
 from ..table.groups import Keys
 from .design import Design, described, plan
-from .models import fit_groups, models_for
+from .models import fit_groups, models_for, refuse_exclude
 from .regression_detection import RegressionDetection, gather
 from .unjudged import unjudged, unreachable, warn_of_first
 
@@ -31,7 +31,7 @@ class RegressionJudge:
 
     def detect(self, table: Table) -> Detection:
         design, choice = self.plan(table)
-        design = design.learn(table, design.levels_in(table))
+        design = design.learn(table)
         sample = Sample(table, *design.observe(table))
 
         parts = []
@@ -96,8 +96,7 @@ class KnownRegression:
         return None
 
     def detect(self, table: Table) -> Detection:
-        if table.request.exclude is not None:
-            raise TypeError("A fitted model needs all of its columns: give exclude= to fit().")
+        refuse_exclude(table)
         sample = Sample(table, *self.design.observe(table))
         parts = list(sample.influence(models_for(table.groups, self.keys, self.fits)))
         return self.report(sample, described(table, self.design, {}), parts)

@@ -119,7 +119,7 @@ class RegressionDetection(RowDetection):
         blamed, means = np.zeros(len(self.table), dtype=np.intp), np.full(len(self.table), np.nan)
         for rows, part in self.parts:
             moments, own = part.fit.moments, self.observations.take(rows)
-            level = np.searchsorted(moments.levels, own.levels).clip(max=len(moments.levels) - 1)
+            level = moments.positions_of(own.levels)
             centres = moments.means[level, :-1]
             shares = np.square(
                 (own.matrix()[:, :-1] - centres) / np.hypot.reduce(moments.root[:, :-1])

@@ -100,9 +100,10 @@ class KnownRows:
         groups = table.groups
         skipped = np.flatnonzero(np.isnan(scores))
         scores[skipped[np.isinf(matrix[skipped]).any(axis=1)]] = np.inf
-        has_values = ~np.isnan(matrix[np.isnan(scores)]).all(axis=1)
+        gaps = np.isnan(matrix[np.isnan(scores)])
+        has_values = ~gaps.all(axis=1)
         why = "their group is too small or unseen."
-        if np.isnan(matrix[np.isnan(scores)][has_values]).any() and not self._judges_gaps:
+        if gaps[has_values].any() and not self._judges_gaps:
             why = (
                 "they are incomplete, or their group is too small. Leave out the columns with "
                 "gaps, or give the detector missing='impute' when it is run or fitted."

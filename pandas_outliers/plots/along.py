@@ -36,9 +36,10 @@ def index(detection: Detection, canvas: Canvas) -> None:
         y_axis.dress(ax, "y", y, flagged)
         is_series = timeline.source is not None or verdict.group_bounds is None
         if is_series:
-            kept = _outline(np.where(np.isfinite(y), y, np.nan))
+            line = np.where(np.isfinite(y), y, np.nan)
+            kept = _outline(line)
             style = marks.styled({"color": marks.DATA, "linewidth": 0.9}, canvas.style)
-            ax.plot(x[rows][kept], np.where(np.isfinite(y), y, np.nan)[kept], **style)
+            ax.plot(x[rows][kept], line[kept], **style)
         else:
             marks.plain_points(ax, x[rows], y, flagged, canvas.style)
         _band(ax, x[rows], verdict, rows, y_axis)

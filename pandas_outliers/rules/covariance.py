@@ -37,9 +37,10 @@ class Distance:
 
 @rule("rows")
 def mahalanobis(rows: Floats, *, alpha: float | None, robust: bool, random_state: int) -> Fit:
-    distance, cutoff = classical_distance(Moments.of(rows), alpha)
+    moments = Moments.of(rows)
+    distance, cutoff = classical_distance(moments, alpha)
     if robust:
-        distance, cutoff = _robust_distance(rows, alpha or DEFAULT_ALPHA, random_state)
+        distance, cutoff = _robust_distance(rows, moments, alpha or DEFAULT_ALPHA, random_state)
     ceiling = np.inf if robust else (len(rows) - 1) / np.sqrt(len(rows))
     return Fit(distance(rows), cutoff, distance, ceiling)
 
@@ -55,12 +56,13 @@ def classical_distance(moments: Moments, alpha: float | None) -> tuple[Distance,
     return Distance(moments.means[0], whitening * np.sqrt(n - 1)), (n - 1) * np.sqrt(share / n)
 
 
-def _robust_distance(rows: Floats, alpha: float, seed: int) -> tuple[Distance, float]:
+def _robust_distance(
+    rows: Floats, everything: Moments, alpha: float, seed: int
+) -> tuple[Distance, float]:
     # The MCD's own cutoff flags a quarter of a small clean sample. So the core grows by every row
     # that passes the exact test for a row outside it, until none does.
     from scipy.special import chdtr, chdtri, fdtri
 
-    everything = Moments.of(rows)
     counted = _without_piles(rows)
     kept = core_rows(rows, everything, seed) & counted
     for _ in range(_MOST_READMISSIONS):

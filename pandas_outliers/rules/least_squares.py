@@ -117,13 +117,13 @@ class LinearFit:
     def pinned(self, rows: Observations, influence: "Influence") -> Pinned:
         """Split some or all of the rows that were fitted."""
         is_pinned = np.isnan(influence.slack)
-        is_alone = self.moments.counts[np.searchsorted(self.moments.levels, rows.levels)] == 1
+        is_alone = self.moments.counts[self.moments.positions_of(rows.levels)] == 1
         others = rows.take(np.flatnonzero(~is_pinned | is_alone)).moments()
         return Pinned(rows.take(np.flatnonzero(is_pinned & ~is_alone)), others, int(is_alone.sum()))
 
     def _predict(self, rows: Observations) -> Floats:
         moments, matrix = self.moments, rows.matrix()
-        level = np.searchsorted(moments.levels, rows.levels).clip(max=len(moments.levels) - 1)
+        level = moments.positions_of(rows.levels)
         dummies = slice(len(rows.numbers), -1)
         unseen_dummy = matrix[:, dummies][:, ~moments.means[:, dummies].any(axis=0)].any(axis=1)
         matrix -= moments.means if len(moments.levels) == 1 else moments.means[level]

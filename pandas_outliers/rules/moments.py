@@ -27,8 +27,8 @@ class Moments:
     root: Floats
 
     @classmethod
-    def of(cls, rows: Floats, levels: Ints | None = None) -> "Moments":
-        levels = np.zeros(len(rows), dtype=np.intp) if levels is None else levels
+    def of(cls, rows: Floats) -> "Moments":
+        levels = np.zeros(len(rows), dtype=np.intp)
         return cls.merge(
             in_threads(
                 lambda block: cls.of_block(rows[block], levels[block]),
@@ -75,6 +75,10 @@ class Moments:
     @property
     def count(self) -> int:
         return int(self.counts.sum())
+
+    def positions_of(self, levels: Ints) -> Ints:
+        """Where each level stands in `self.levels`; an unseen one gets a neighbour's place."""
+        return np.searchsorted(self.levels, levels).clip(max=len(self.levels) - 1)
 
     def whitening(self, columns: slice = slice(None)) -> Floats:
         """A matrix that maps centred rows to uncorrelated parts of unit scatter.

@@ -10,27 +10,11 @@ from ..arrays import Floats, Ints, take_or_nan
 
 
 @dataclass(frozen=True)
-class PerSample:
-    """A record whose arrays have an entry per sample: a column, a group or a window."""
+class Fence:
+    """Bounds, and how to score a value: in spreads beyond the stretch from `low` to `high`.
 
-    def take(self, positions: Ints) -> Self:
-        """The entries at these positions, NaN for -1."""
-        return replace(self, **{k: take_or_nan(v, positions) for k, v in self._arrays().items()})
-
-    @classmethod
-    def concat(cls, parts: Sequence[Self]) -> Self:
-        names = parts[0]._arrays()
-        joined: Any = {k: np.concatenate([getattr(part, k) for part in parts]) for k in names}
-        return replace(parts[0], **joined)
-
-    def _arrays(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
-
-
-@dataclass(frozen=True)
-class Fence(PerSample):
-    """Bounds, and how to score a value: in spreads beyond the stretch from `low` to `high`."""
+    Each array has an entry per sample: a column, a group or a window.
+    """
 
     lower: Floats
     upper: Floats
@@ -63,6 +47,21 @@ class Fence(PerSample):
     def around(cls, centre: Floats, spread: Floats, threshold: float, **facts: Any) -> Self:
         """Bounds that lie `threshold` spreads from the centre."""
         return cls.beyond(centre, (centre, centre), (spread, spread), threshold, **facts)
+
+    def take(self, positions: Ints) -> Self:
+        """The entries at these positions, NaN for -1."""
+        taken: Any = {k: take_or_nan(v, positions) for k, v in self._arrays().items()}
+        return replace(self, **taken)
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        names = parts[0]._arrays()
+        joined: Any = {k: np.concatenate([getattr(part, k) for part in parts]) for k in names}
+        return replace(parts[0], **joined)
+
+    def _arrays(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
 
 class Fit(NamedTuple):
