@@ -1,5 +1,7 @@
 """Names for the arrays that pass between the layers."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,3 +40,7 @@ def subsample(count: int, most: int, seed: int = 0) -> Ints:
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool | np.timedelta64)

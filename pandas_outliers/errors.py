@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-_PACKAGE = str(Path(__file__).parent)
+_OURS = str(Path(__file__).parent), inspect.getfile(contextmanager)
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 _filters_lock = threading.RLock()
 
@@ -18,7 +18,11 @@ class OutlierWarning(UserWarning):
     """Some values could not be judged, or a treatment costs more than you may expect."""
 
 
-class TooFewRows(ValueError):
+class CannotRun(ValueError):
+    """A table is past a limit of a rule. An audit goes on without that check, and says so."""
+
+
+class TooFewRows(CannotRun):
     """A model cannot be fitted on so few rows. In a group, the rows go unjudged instead."""
 
 
@@ -28,7 +32,7 @@ def warn(message: str) -> None:
         held.append(message)
         return
     frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame is not None and frame.f_code.co_filename.startswith(_OURS):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, OutlierWarning, stacklevel=level)
 
@@ -42,6 +46,15 @@ def silenced() -> Iterator[list[str]]:
         yield held
     finally:
         _held.reset(token)
+
+
+@contextmanager
+def one_warning() -> Iterator[None]:
+    """Give only the first of our warnings: one is enough, however many columns it concerns."""
+    with silenced() as held:
+        yield
+    for message in held[:1]:
+        warn(message)
 
 
 @contextmanager

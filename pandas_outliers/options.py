@@ -11,24 +11,23 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin, get
 import numpy as np
 import pandas as pd
 
-from .arrays import as_list
+from .arrays import as_list, is_number
 from .errors import check_choice
-from .table.column import is_number
 from .table.timeline import as_span
 
 
 @dataclass(frozen=True)
-class Check:
+class Valid:
     holds: Callable[[Any], bool]
     # Completes the sentence "Give ...".
     wanted: str
 
 
-def whole_from(least: int) -> Check:
+def whole_from(least: int) -> Valid:
     def holds(value: Any) -> bool:
         return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
-    return Check(holds, f"a whole number from {least} up")
+    return Valid(holds, f"a whole number from {least} up")
 
 
 def _is_span(value: Any) -> bool:
@@ -56,26 +55,26 @@ def _is_distance(value: Any) -> bool:
 
 Count: TypeAlias = Annotated[int, whole_from(1)]
 Whole: TypeAlias = Annotated[int, whole_from(0)]
-Number: TypeAlias = Annotated[float, Check(lambda x: is_number(x) and x == x, "a number")]
+Number: TypeAlias = Annotated[float, Valid(lambda x: is_number(x) and x == x, "a number")]
 Positive: TypeAlias = Annotated[
-    float, Check(lambda x: is_number(x) and 0 < x < math.inf, "a number above 0")
+    float, Valid(lambda x: is_number(x) and 0 < x < math.inf, "a number above 0")
 ]
 Share: TypeAlias = Annotated[
-    float, Check(lambda x: is_number(x) and 0 < x < 1, "a fraction between 0 and 1, such as 0.01")
+    float, Valid(lambda x: is_number(x) and 0 < x < 1, "a fraction between 0 and 1, such as 0.01")
 ]
-Distance: TypeAlias = Annotated[Any, Check(_is_distance, "a distance from 0 up")]
+Distance: TypeAlias = Annotated[Any, Valid(_is_distance, "a distance from 0 up")]
 Extent: TypeAlias = Annotated[
     int | str | timedelta,
-    Check(_is_extent, "a count of rows from 1 up, or a fixed span such as '7h' or '30D'"),
+    Valid(_is_extent, "a count of rows from 1 up, or a fixed span such as '7h' or '30D'"),
 ]
 Period: TypeAlias = Annotated[
     int | str | timedelta | Sequence[int | str | timedelta],
-    Check(_is_period, "a count of steps such as 12, a fixed span such as '7D', or a list of those"),
+    Valid(_is_period, "a count of steps such as 12, a fixed span such as '7D', or a list of those"),
 ]
 _PLAIN_TYPES = {
-    Any: Check(lambda _: True, "anything"),
-    bool: Check(lambda x: isinstance(x, bool | np.bool_), "True or False"),
-    str: Check(lambda x: isinstance(x, str), "text"),
+    Any: Valid(lambda _: True, "anything"),
+    bool: Valid(lambda x: isinstance(x, bool | np.bool_), "True or False"),
+    str: Valid(lambda x: isinstance(x, str), "text"),
 }
 
 

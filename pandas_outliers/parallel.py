@@ -62,7 +62,9 @@ def in_threads(
 
 def for_columns(work: Callable[[Item], Result], columns: Sequence[Item], rows: int) -> list[Result]:
     """Work on each column, in threads where the columns are long enough to gain from them."""
-    return in_threads(work, columns) if rows >= _ROWS_WORTH_THREADS else list(map(work, columns))
+    if rows >= _ROWS_WORTH_THREADS:
+        return in_threads(work, columns)
+    return list(progress(map(work, columns), len(columns)))
 
 
 def blocks(count: int, size: int) -> list[slice]:

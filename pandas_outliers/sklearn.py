@@ -365,7 +365,7 @@ def _as_target(y: Any) -> Any:
 def _warn_of_losses(dropped: Bools, y: Any) -> None:
     """A rare class often looks like outliers, and a model cannot learn it once it is gone."""
     has_target = y is not None and y.ndim == 1
-    codes, classes = pd.factorize(y) if has_target else (np.zeros(0), [])
+    ids, classes = pd.factorize(y) if has_target else (np.zeros(0), [])
     if dropped.sum() > _LOSS_WORTH_A_WARNING * len(dropped):
         warn(
             f"OutlierSampler drops {dropped.mean():.0%} of the rows. Name the columns that matter "
@@ -373,7 +373,7 @@ def _warn_of_losses(dropped: Bools, y: Any) -> None:
         )
     elif len(classes) <= _MOST_CLASSES and 2 * len(classes) < len(dropped):
         for code, label in enumerate(classes):
-            if (lost := dropped[codes == code]).mean() > _CLASS_LOSS_WORTH_A_WARNING:
+            if (lost := dropped[ids == code]).mean() > _CLASS_LOSS_WORTH_A_WARNING:
                 warn(
                     f"OutlierSampler drops {lost.sum():,} of the {len(lost):,} rows of class "
                     f"{label}. If their values are true, use OutlierTransformer instead."

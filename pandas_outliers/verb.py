@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Literal
 
 from .detectors.base import Rule
 from .detectors.detection import Detection
-from .detectors.result import ColumnResult
-from .detectors.unread import warn_of_unread
+from .detectors.findings import Findings
+from .detectors.unjudged import warn_of_unread
+from .errors import one_warning
 from .options import Options
 from .table import Table
 
@@ -54,7 +55,7 @@ class Verb(Options, ABC):
     def apply(self, detection: Detection) -> Any:
         """The result. Dask calls this on each partition."""
 
-    def results(self, detection: Detection) -> list[ColumnResult]:
+    def results(self, detection: Detection) -> list[Findings]:
         """The flags that it acts on."""
         return detection.results()
 
@@ -73,7 +74,8 @@ class Verb(Options, ABC):
         detection = rule.detect(self.prepare(table))
         if not self.tags.needs_only_rows:
             detection.require_unmixed()
-        warn_of_unread(detection)
+        with one_warning():
+            warn_of_unread(detection)
         return detection
 
     def run(self, rule: Rule, table: Table) -> Any:

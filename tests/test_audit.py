@@ -167,10 +167,17 @@ def test_on_dask_with_a_rule_fitted_on_a_sample():
         lazy.outliers.clean()
 
 
-def test_a_list_never_puts_back_half_of_an_exchange():
-    raw = shop()[0]
-    cleaned = raw.outliers.clean([("limits", {"lower": {"height": 100}}), "audit"])
-    assert cleaned.loc[20, ["height", "weight"]].equals(raw.loc[20, ["height", "weight"]])
+@pytest.mark.parametrize(
+    ("rule", "is_put_back"),
+    [
+        ([("limits", {"lower": {"height": 100}}), "audit"], True),
+        ({"height": "audit", "weight": "audit"}, True),
+        ({"height": "audit", "weight": "iqr"}, False),
+    ],
+)
+def test_an_exchange_is_put_back_whole_or_not_at_all(rule, is_put_back):
+    raw, right = (table[["height", "weight"]] for table in shop())
+    assert raw.outliers.clean(rule).loc[20].equals((right if is_put_back else raw).loc[20])
 
 
 def test_treat_warns_as_its_verb_does():

@@ -4,7 +4,7 @@ import pytest
 from statsmodels.stats.stattools import medcouple as quadratic_medcouple
 
 from pandas_outliers import OutlierWarning
-from pandas_outliers.detectors.fences.boxplot import medcouple
+from pandas_outliers.detectors.fences.classic import medcouple
 from tests.support import B, assert_close, flagged, normal, real
 
 ROBUST = ["auto", "iqr", "mad"]

@@ -35,6 +35,7 @@ def test_explain_is_tidy_and_strangest_first(sales):
         "rule",
         "kind",
         "suggestion",
+        "grade",
     ]
     assert lines.index.tolist() == ["r20", "r21"]
     assert lines["expected"].tolist() == [11.5, 11.5]

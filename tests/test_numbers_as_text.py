@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 import pandas_outliers.dask  # noqa: F401
 from pandas_outliers import OutlierWarning
 from pandas_outliers.table import Column, Request, Table, select, writing
-from pandas_outliers.table.placeholders import is_placeholder
+from pandas_outliers.table.spelling import is_placeholder
 from tests.support import NEEDS, REGRESSION_RULES, TAGS, assert_close, flagged, normal
 
 NAN = np.nan
@@ -245,6 +245,6 @@ def test_categories_against_names_and_free_text():
     def chosen(purpose):
         return [column.label for column in select(Table(frame, Request()), purpose).columns]
 
-    assert chosen("categories") == ["city", "size", "paid", "flag"]
-    assert chosen("mixed") == ["city", "size", "paid", "flag", "price"]
+    assert chosen("levels") == ["city", "size"]
+    assert chosen("mixed rows") == ["city", "size", "paid", "flag", "price"]
     assert chosen("dates") == ["sold"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pandas_outliers.detectors.fences.boxplot import medcouple
+from pandas_outliers.detectors.fences.classic import medcouple
 from tests.support import assert_close, flagged, reference_cases, top, unjudged_allowed
 
 

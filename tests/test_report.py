@@ -21,7 +21,9 @@ def report():
 
 def test_findings_have_errors_first(report):
     assert isinstance(report, Report)
-    assert list(report.findings) == ["column", "kind", "count", "share", "example", "advice"]
+    fields = ["column", "kind", "count", "share", "example", "advice", "grade"]
+    assert list(report.findings) == fields
+    assert report.findings["grade"].tolist() == ["error"] * 6 + ["unusual"]
     assert report.findings.iloc[:, :4].to_numpy().tolist() == [
         ["age", "code", 3, 3 / 400],
         ["price", "code", 1, 1 / 400],

@@ -4,13 +4,12 @@ from typing import Any, cast
 
 import pandas as pd
 
-from ..detectors.codes.detector import Codes
+from ..detectors.auto import Auto
+from ..detectors.codes import Codes
 from ..detectors.fences.base import Side, TransformName
-from ..detectors.fences.boxplot import AdjustedBoxplot
-from ..detectors.fences.classic import Iqr, Mad, Percentile, Zscore
+from ..detectors.fences.classic import AdjustedBoxplot, Iqr, Mad, Percentile, Zscore
 from ..detectors.fences.limits import Limits
 from ..detectors.fences.significance import Esd, Grubbs
-from ..detectors.series.auto import Auto
 from ..options import Extent
 from ..table import Request
 from .base import AccessorBase, DataT, Shaped

@@ -8,12 +8,12 @@ from typing import Any, NoReturn, ParamSpec, TypeVar, get_args
 
 import pandas as pd
 
+from ..arrays import is_number
 from ..detectors.base import DETECTORS
 from ..errors import listed, nearest, suggestion
 from ..plots import PLOT_KINDS
 from ..scaling import METHODS
 from ..table import Request
-from ..table.column import is_number
 from ..treatments.cells import FILLS
 from ..treatments.filling import Curve
 from ..verb import VERBS

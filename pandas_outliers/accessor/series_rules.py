@@ -6,11 +6,11 @@ from typing import Any, cast
 import pandas as pd
 
 from ..detectors.fences.base import Side, TransformName
+from ..detectors.series.bursts import Spike
 from ..detectors.series.flatline import Flatline
 from ..detectors.series.hampel import Hampel
 from ..detectors.series.level_shift import LevelShift
 from ..detectors.series.rate import Rate
-from ..detectors.series.spike import Spike
 from ..detectors.series.stl import Stl
 from ..options import Extent, Period
 from ..reports.events import Events

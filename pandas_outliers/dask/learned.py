@@ -1,16 +1,56 @@
-"""Rules that carry what the whole table showed to each of its partitions."""
+"""A rule that carries what the whole table showed to each of its partitions."""
 
-from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from ..detectors.base import Fitted, Rule
+from ..detectors.base import FITTED, Rule, Tags
 from ..detectors.detection import Detection
-from ..detectors.unjudged import unjudged, warn_of_first
-from ..errors import silenced
-from ..table import ColumnSelection, Table
+from ..detectors.unjudged import warn_of_unjudged
+from ..errors import one_warning, silenced
+from ..table import Column, ColumnSelection, Table
 from ..table.spelling import Spelling
 from .partitions import Partitions
 from .scan import scan
+
+
+@dataclass(frozen=True)
+class Learned(Rule):
+    """It reads and selects the columns as the whole table would, in any partition."""
+
+    rule: Rule
+    # What the whole table selects: labels, notes and whether they were named. None leaves it open.
+    selected: tuple[list[Hashable], dict[int, str], bool] | None = None
+    # For a rule that keeps no spellings of its own.
+    readings: Mapping[Hashable, Spelling | str] = field(default_factory=dict)
+    # Rows that it did not learn from lie further out, and may need a wider cutoff.
+    for_new_rows: Rule | None = None
+
+    @classmethod
+    def of(cls, rule: Rule, selection: ColumnSelection) -> "Learned":
+        _warn_of_unread(rule.name, selection.columns)
+        labels = [column.label for column in selection.columns]
+        return cls(rule, (labels, selection.notes, selection.named))
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.rule.name
+
+    @property
+    def tags(self) -> Tags:
+        return FITTED
+
+    def fit(self, table: Table) -> Rule:
+        return replace(self, rule=self.for_new_rows or self.rule)
+
+    def detect(self, table: Table) -> Detection:
+        if self.selected is None:
+            return self.rule.detect(table.with_readings(self.readings))
+        (labels, notes, named), request = self.selected, table.request
+        if request.exclude is not None:
+            columns = None if request.columns is None else labels
+            table = table.with_request(columns=columns, exclude=None)
+        detection = self.rule.detect(table)
+        return replace(detection, selection=replace(detection.selection, notes=notes, named=named))
 
 
 def learn_spellings(rule: Rule, partitions: Partitions) -> Rule:
@@ -21,54 +61,16 @@ def learn_spellings(rule: Rule, partitions: Partitions) -> Rule:
         labels = [c.label for c in rule.detect(partitions.like).selection.columns if c.is_text]
     if not labels:
         return rule
-    table = scan(partitions)[0]
+    columns = scan(partitions).find(labels, "columns")
     if not rule.tags.takes_any_column:
-        _warn_of_unread(rule.name, labels, partitions)
-    return _Spelled(rule.name, rule, {c.label: c.reading for c in table.find(labels, "columns")})
+        _warn_of_unread(rule.name, columns)
+    return Learned(rule, readings={column.label: column.reading for column in columns})
 
 
-@dataclass(frozen=True)
-class _Spelled(Fitted):
-    name: str
-    rule: Rule
-    readings: Mapping[Hashable, Spelling | str]
-
-    def detect(self, table: Table) -> Detection:
-        return self.rule.detect(table.with_readings(self.readings))
-
-
-@dataclass(frozen=True)
-class Learned(Fitted):
-    """A fitted rule that selects the columns that the whole table would, in any partition."""
-
-    name: str
-    rule: Rule
-    labels: list[Hashable]
-    notes: dict[int, str]
-    named: bool
-
-    @classmethod
-    def of(cls, rule: Rule, selection: ColumnSelection, partitions: Partitions) -> "Learned":
-        labels = [column.label for column in selection.columns]
-        _warn_of_unread(rule.name, labels, partitions)
-        return cls(rule.name, rule, labels, selection.notes, selection.named)
-
-    def detect(self, table: Table) -> Detection:
-        request = table.request
-        if request.exclude is not None:
-            columns = None if request.columns is None else self.labels
-            table = table.with_request(columns=columns, exclude=None)
-        detection = self.rule.detect(table)
-        selection = replace(detection.selection, notes=self.notes, named=self.named)
-        return replace(detection, selection=selection)
-
-
-def _warn_of_unread(name: str, labels: Collection[Hashable], partitions: Partitions) -> None:
+def _warn_of_unread(name: str, columns: Sequence[Column]) -> None:
     """One warning for the whole table, where many cells of a judged column are no numbers."""
-    table, profiles = scan(partitions)
     why = "they are not numbers in the column's spelling."
-    warn_of_first(
-        unjudged(name, each.unread, each.unread + each.present, why, table.labels[i])
-        for i, each in profiles.items()
-        if table.labels[i] in labels
-    )
+    with one_warning():
+        for column in (column for column in columns if column.spelling):
+            facts = column.facts
+            warn_of_unjudged(name, facts.unread, facts.unread + facts.present, why, column.label)

@@ -8,9 +8,9 @@ from typing import Any
 from ..arrays import Floats
 from ..detectors.base import Rule, Source
 from ..detectors.fences.base import FenceDetector
-from ..detectors.fences.fitted import FittedColumn
-from ..detectors.fences.result import FenceOptions
-from ..table import Table, select
+from ..errors import one_warning
+from ..stats.fence import FenceOptions
+from ..table import Table
 from .learned import Learned, learn_spellings
 from .moments import learn_mahalanobis
 from .partitions import Partitions
@@ -62,19 +62,18 @@ def learn(rule: Rule, partitions: Partitions) -> Rule:
 
 
 def _learn_fences(detector: FenceDetector, partitions: Partitions) -> Learned:
-    table, profiles = scan(partitions)
-    selection = select(table, "cells", None, profiles)
-    keys, size = table.groups.keys, len(table.groups)
+    table = scan(partitions)
+    selection = detector.choose(table)
     options = {column.label: detector.options_for(column) for column in selection.columns}
-    samples = Samples(partial(_judged_values, options), keys)
+    samples = Samples(partial(_judged_values, options), table.groups.keys)
     values = Distributed(partitions.reading(options, table), samples)
-    fences = detector.learn(values, list(options.values()))
-    counts = values.count.reshape(len(options), size)
-    learned = [
-        (FittedColumn(label, fence, options[label]), count)
-        for label, fence, count in zip(options, fences, counts, strict=True)
-    ]
-    return Learned.of(detector.gather(keys, learned), selection, partitions)
+    fences = detector.fences(values, list(options.values()))
+    counts = values.count.reshape(len(options), len(table.groups))
+    with one_warning():
+        for column, fence, count in zip(selection.columns, fences, counts, strict=True):
+            detector.warn_of_small_groups(column, table, fence, count)
+    known = {label: (fence, options[label]) for label, fence in zip(options, fences, strict=True)}
+    return Learned.of(detector.fitted(known, table, selection.columns), selection)
 
 
 def _judged_values(options: dict[Hashable, FenceOptions], table: Table) -> list[Floats]:

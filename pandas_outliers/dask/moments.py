@@ -1,25 +1,22 @@
 """Means and scatter per group, gathered from all partitions, and `mahalanobis` from those."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from ..detectors.base import Rule
-from ..detectors.models import as_matrix, fit_groups, needed_columns
+from ..detectors.base import Fitted
+from ..detectors.models import Layout, fit_groups, needed_columns
 from ..detectors.rows.blame import Blame
 from ..detectors.rows.covariance import classical_distance, new_row_cutoff
 from ..detectors.rows.detectors import Mahalanobis
-from ..detectors.rows.fitted import FittedRows
-from ..detectors.rows.huge import as_infinite, largest_ordinary
-from ..detectors.rows.layout import Layout
-from ..detectors.rows.mixed import without_categories
 from ..detectors.rows.model import Preparation, RowModel
-from ..detectors.unjudged import unjudged, warn_of_first
+from ..detectors.unjudged import warn_of_unjudged
+from ..stats.huge import as_infinite, ceilings_of
 from ..stats.moments import Moments
-from ..table import Column, ColumnType, Table, select
+from ..table import ColumnType, Table
 from ..table.groups import Keys
 from .learned import Learned
 from .partitions import Partitions, groups_among
@@ -48,18 +45,8 @@ class GroupMoments:
         models = fit_groups(lambda m: fit(m) if m and m.count > 1 else None, found, keys)
         judged = sum(self.by_group[group].count for group, model in enumerate(models) if model)
         why = "they are incomplete, or their group is too small. Fill or drop gaps first."
-        warn_of_first([unjudged(name, self.to_judge - judged, self.to_judge, why)])
+        warn_of_unjudged(name, self.to_judge - judged, self.to_judge, why)
         return models
-
-
-@dataclass(frozen=True)
-class _LearnedRows(Learned):
-    """Judges the rows that it learned from. Other rows lie further out, and get a wider cutoff."""
-
-    for_new_rows: Rule = field(kw_only=True)
-
-    def fit(self, table: Table) -> Rule:
-        return replace(self, rule=self.for_new_rows)
 
 
 def learn_mahalanobis(detector: Mahalanobis, partitions: Partitions) -> Learned:
@@ -67,8 +54,8 @@ def learn_mahalanobis(detector: Mahalanobis, partitions: Partitions) -> Learned:
         distance, cutoff = classical_distance(moments, detector.alpha)
         cutoff = cutoff if detector.threshold is None else detector.threshold
         blame = Blame.of(moments)
-        largest = largest_ordinary(np.abs(moments.means) + blame.scale)
-        return RowModel(largest, Preparation(), distance, cutoff, blame)
+        ceilings = ceilings_of(np.abs(moments.means) + blame.scale)
+        return RowModel(ceilings, Preparation(), distance, cutoff, blame)
 
     def for_new_rows(model: RowModel | None, group: int) -> RowModel | None:
         if model is None or detector.threshold is not None:
@@ -77,15 +64,11 @@ def learn_mahalanobis(detector: Mahalanobis, partitions: Partitions) -> Learned:
         rank = own.whitening().shape[1]
         return replace(model, cutoff=new_row_cutoff(own.count, rank, detector.alpha))
 
-    def is_category(column: Column) -> bool:
-        if not column.holds_numbers or column.kind == "boolean":
-            return column.is_text or column.kind == "boolean"
-        profile = profiles.get(column.position)
-        return bool(profile and profile.only_flags and profile.has_both_flags)
-
-    table, profiles = scan(partitions)
-    selection = without_categories(select(table, "rows", None, profiles), is_category)
-    if categories := [column.label for column in selection.columns if is_category(column)]:
+    table = scan(partitions)
+    selection = detector.choose(table)
+    if categories := [
+        c.label for c in selection.columns if c.is_category or (c.is_text and not c.spelling)
+    ]:
         raise NotImplementedError(
             f"On Dask, mahalanobis takes no text, boolean or 0/1 column, such as "
             f"{categories[0]!r}. Give it as by= instead, or fit the rule on a sample."
@@ -99,9 +82,9 @@ def learn_mahalanobis(detector: Mahalanobis, partitions: Partitions) -> Learned:
     for group, part in ordinary.by_group.items():
         if model := models[group]:
             models[group] = replace(model, blame_number=Blame.of(part))
-    own = FittedRows(detector.name, keys, Layout(types, {}), models)
-    new = replace(own, models=[for_new_rows(model, group) for group, model in enumerate(models)])
-    return _LearnedRows(**vars(Learned.of(own, selection, partitions)), for_new_rows=new)
+    wider = [for_new_rows(model, group) for group, model in enumerate(models)]
+    own, new = (Fitted(detector, (Layout(types, {}), each), keys) for each in (models, wider))
+    return replace(Learned.of(own, selection), for_new_rows=new)
 
 
 def _row_moments(
@@ -111,8 +94,8 @@ def _row_moments(
     table: Table,
 ) -> GroupMoments:
     """Of each group's complete rows; given models, of those that its model does not flag."""
-    matrix = as_matrix(needed_columns(table, types), len(table))
-    matrix = as_infinite(matrix, largest_ordinary(matrix))
+    matrix = Layout(types, {}).matrix(needed_columns(table, types), len(table))
+    matrix = as_infinite(matrix, ceilings_of(matrix))
     finite = np.isfinite(matrix)
     complete, by_group = np.asarray(finite.all(axis=1)), {}
     for group, members in enumerate(groups_among(table, keys).members()):

@@ -58,9 +58,9 @@ class Partitions:
 def groups_among(table: Table, keys: Keys) -> Groups:
     """A partition's groups, numbered as those of the whole table."""
     groups = table.groups
-    if groups.codes is None:
+    if groups.ids is None:
         return groups
-    return replace(groups, keys=keys, codes=groups.keys.positions_in(keys)[groups.codes])
+    return replace(groups, keys=keys, ids=groups.keys.positions_in(keys)[groups.ids])
 
 
 @dataclass(frozen=True)

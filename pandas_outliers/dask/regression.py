@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 from ..arrays import Ints
-from ..detectors.regression import huge
-from ..detectors.regression.base import FittedRegression, Model, RegressionDetector
+from ..detectors.base import Fitted
+from ..detectors.regression.base import Model, RegressionDetector
 from ..detectors.regression.design import is_by_position
 from ..detectors.regression.encoding import Encoding, evaluate, measure
 from ..detectors.regression.factors import Factor, LevelPositions
 from ..detectors.regression.least_squares import LinearFit, Pinned
 from ..detectors.regression.observations import Observations
 from ..detectors.regression.sample import Sample, Schema
+from ..stats import huge
 from ..table import Table
 from ..table.groups import Keys
 from .learned import Learned
@@ -27,16 +28,15 @@ def require_an_axis(like: Table) -> None:
 
 
 def learn_regression(detector: RegressionDetector, partitions: Partitions) -> Learned:
-    table, profiles = scan(partitions)
-    design, selection = detector.plan(table, profiles)
+    table = scan(partitions)
+    design, selection = detector.plan(table)
     keys, needed = table.groups.keys, partitions.reading(design.labels, table)
     schema, encoding = _learn_schema(Schema.of(design, table), needed)
     moments = needed.reduce(partial(_moments, schema, encoding, keys), GroupMoments.merge)
     fits = moments.fit(detector.name, keys, LinearFit.of)
     pinned = needed.reduce(partial(_pinned, schema, encoding, keys, fits), _merge_pinned)
     models = [Model(encoding, fit.settle(pinned[i])) if fit else None for i, fit in enumerate(fits)]
-    fitted = FittedRegression(detector.name, detector, schema, keys, models)
-    return Learned.of(fitted, selection, partitions)
+    return Learned.of(Fitted(detector, (schema, models), keys), selection)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from dask.dataframe.dispatch import concat
 
 from ..table import Data, Request, Table
 from ..table.evidence import Evidence
-from ..table.profile import Profile
+from ..table.roles import Facts
 from ..table.spelling import Spelling
 from .partitions import Partitions
 
@@ -23,7 +23,7 @@ _FIRST_ROWS = 20
 class Scan:
     # A row of every group, a value of every column, and each integer's extremes.
     representatives: Data
-    profiles: dict[int, Profile]
+    facts: dict[int, Facts]
     evidence: dict[int, Evidence]
 
     @property
@@ -32,31 +32,33 @@ class Scan:
         return {labels[i]: each.reading(labels[i]) for i, each in self.evidence.items()}
 
 
-def scan(partitions: Partitions) -> tuple[Table, dict[int, Profile]]:
-    """A table of representative rows, and the profile of each numeric column."""
+def scan(partitions: Partitions) -> Table:
+    """A table of representative rows, whose numeric columns have the facts of all rows."""
     found = partitions.shared.scan
     if found is None:
         merge = partial(_merge, partitions.request)
         found = partitions.reduce(_scan, merge)
-        # Numbers stored as text have a profile only once their spelling is known.
+        # Numbers stored as text have facts only once their spelling is known.
         if spellings := {k: v for k, v in found.readings.items() if isinstance(v, Spelling)}:
-            late = partitions.reduce(partial(_text_profiles, spellings), _added)
-            found = replace(found, profiles=found.profiles | late)
+            late = partitions.reduce(partial(_text_facts, spellings), _added)
+            found = replace(found, facts=found.facts | late)
         partitions.shared.scan = found
-    table = Table(found.representatives, partitions.request)
-    return table.with_readings(found.readings), found.profiles
+    table = Table(found.representatives, partitions.request).with_readings(found.readings)
+    for position, facts in found.facts.items():
+        table.columns[position].facts = facts
+    return table
 
 
 def _scan(table: Table) -> Scan:
     numeric = [c for c in table.columns if not c.is_text and c.kind in ("number", "timedelta")]
     evidence = {c.position: c.evidence for c in table.columns if c.may_spell_numbers}
-    profiles = {column.position: Profile.of(column) for column in numeric}
-    return Scan(_representatives(table), profiles, evidence)
+    facts = {column.position: column.facts for column in numeric}
+    return Scan(_representatives(table), facts, evidence)
 
 
-def _text_profiles(spellings: Mapping[Hashable, Spelling], table: Table) -> dict[int, Profile]:
+def _text_facts(spellings: Mapping[Hashable, Spelling], table: Table) -> dict[int, Facts]:
     columns = table.with_readings(spellings).columns
-    return {c.position: Profile.of(c) for c in columns if c.label in spellings and c.holds_numbers}
+    return {c.position: c.facts for c in columns if c.label in spellings and c.holds_numbers}
 
 
 def _added(parts: Sequence[Mapping[int, Any]]) -> dict[int, Any]:
@@ -70,15 +72,15 @@ def _merge(request: Request, parts: Sequence[Scan]) -> Scan:
     ]
     return Scan(
         _representatives(Table(concat(rows), request)),
-        _added([part.profiles for part in parts]),
+        _added([part.facts for part in parts]),
         _added([part.evidence for part in parts]),
     )
 
 
 def _representatives(table: Table) -> Data:
     wanted = np.arange(len(table)) < _FIRST_ROWS
-    if table.groups.codes is not None:
-        wanted |= ~pd.Index(table.groups.codes).duplicated()
+    if table.groups.ids is not None:
+        wanted |= ~pd.Index(table.groups.ids).duplicated()
     for column in table.columns:
         present = np.flatnonzero(column.series.notna())
         wanted[present[:1]] = True

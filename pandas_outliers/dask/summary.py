@@ -20,7 +20,7 @@ def summarize(
     verb: Summary, name: str, partitions: Partitions, learn: Callable[[], tuple[Rule, Detection]]
 ) -> pd.DataFrame:
     """`learn` gives the learned rule, and its detection on rows that hold every group."""
-    example = or_nothing_judged(lambda: learn()[1], name, scan(partitions)[0])
+    example = or_nothing_judged(lambda: learn()[1], name, scan(partitions))
     rule = learn()[0] if example.selection.columns else None
     keys = example.table.groups.keys if verb.per_group else None
     work = partial(_totals, rule, SummaryLayout.of(example, verb.per_group), keys)
@@ -29,8 +29,8 @@ def summarize(
 
 def _totals(rule: Rule | None, layout: SummaryLayout, keys: Keys | None, table: Table) -> Totals:
     detection = rule.detect(table) if rule else CellDetection.empty("", table, {})
-    codes = None if keys is None else groups_among(detection.table, keys).codes
-    return Totals.of(detection, layout, codes)
+    ids = None if keys is None else groups_among(detection.table, keys).ids
+    return Totals.of(detection, layout, ids)
 
 
 def _add(parts: Sequence[Totals]) -> Totals:

@@ -1,6 +1,6 @@
 """The verbs on Dask: learn from all partitions, then run pandas' verb on each."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from ..detectors.base import Rule
+from ..detectors.decision import Plan
 from ..detectors.detection import Detection
-from ..detectors.fitted import FittedRule, WithFills
+from ..detectors.fills import ColumnFills
+from ..detectors.fitted import FittedRule, with_fills
 from ..errors import silenced
 from ..lazy import cached_property
 from ..reports.summary import Summary
-from ..table import Request, Table
-from ..table.names import is_named_as_label
+from ..table import Keys, Request, Table
 from ..treatments.fitting import fitted_rule
 from ..verb import Verb
 from .deferred import deferred_value
@@ -57,8 +58,7 @@ class Call:
         treated = self._trial.treated(self.verb.called) if tags.widens != "never" else []
         integers = [r.column.position for r in treated if r.column.series.dtype.kind in "iub"]
         meta = declared(meta, integers, may_stay_whole=tags.widens == "for gaps")
-        converted = [r.column for r in treated if tags.converts_text and r.column.spelling]
-        texts = [column.position for column in converted if not is_named_as_label(column.label)]
+        texts = [column.position for column in Plan(treated).conversions if tags.converts_text]
         meta = declared_as_numbers(meta, texts)
         if tags.changes_cells:
             meta = with_unknown_levels(meta, [r.column.position for r in treated])
@@ -82,7 +82,7 @@ class Call:
             # A fitted rule or a bounds table brought groups of its own.
             partitions = Partitions(partitions.data, Request(by=by))
         with silenced():
-            return learned.detect(Table(scan(partitions)[0].data, self.partitions.request))
+            return learned.detect(Table(scan(partitions).data, self.partitions.request))
 
     def _fit(self) -> FittedRule:
         # A rule may judge new rows by another cutoff than the rows that it learned from.
@@ -99,12 +99,15 @@ class Call:
 
     def _work(self, integers: list[int], texts: list[int], learns: bool) -> "_Work":
         rule, statistics = self._learned, self.verb.tags.fills
-        known = self._trial.fills
+        known, fills = self._trial.fills, None
         if statistics and (known is None or None in known.values()):
-            fills = learn_fills(rule, self._example, self.partitions, statistics)
-            rule = WithFills(rule, self._example.table.groups.keys, fills)
+            example = self._example
+            fills = (
+                example.table.groups.keys,
+                learn_fills(rule, example, self.partitions, statistics),
+            )
         # A rule that learned here has warned for the whole table; any other warns as it goes.
-        work = _Work(rule, self.verb, self.partitions.request, is_silent=learns)
+        work = _Work(rule, self.verb, self.partitions.request, learns, fills)
         dtypes = needed_dtypes(self.partitions, work.on, integers) if integers else {}
         numbers = number_dtypes(self.partitions, work.on, texts) if texts else {}
         return replace(work, dtypes=dtypes | numbers, as_text=set(texts) - set(numbers))
@@ -116,12 +119,14 @@ class _Work:
     verb: Verb
     request: Request
     is_silent: bool
+    fills: tuple[Keys, Mapping[Hashable, ColumnFills]] | None
     dtypes: dict[int, Any] = field(default_factory=dict)
     as_text: Collection[int] = ()
 
     def on(self, table: Table) -> Any:
         with silenced() if self.is_silent else nullcontext():
             detection = self.rule.detect(table)
+        detection = with_fills(detection, *self.fills) if self.fills else detection
         return self.verb.keeping_text(detection, self.as_text)
 
 

@@ -1,13 +1,14 @@
 """What every rule is, and what makes one a detector."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, NoReturn, TypeAlias
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NoReturn, TypeAlias
 
+from ..arrays import Ints
 from ..errors import silenced
 from ..options import Options
-from ..table import Table
+from ..table import Keys, Table
 from .detection import Detection
 
 DETECTORS: dict[str, type["Detector"]] = {}
@@ -42,6 +43,9 @@ class Tags:
     takes_any_column: bool = False
 
 
+FITTED = Tags(learns_from="nothing", is_fitted=True)
+
+
 class Rule(ABC):
     """Anything that a verb can apply: a detector, a fitted rule, a mask, or several of those."""
 
@@ -57,7 +61,9 @@ class Rule(ABC):
 
     def fit(self, table: Table) -> "Rule":
         """Learn from a table, and return the rule that judges other rows by what was learned."""
-        self.refuse_to_fit("it describes the rows at hand. Apply it to each table directly")
+        if not self.tags.is_fitted:
+            self.refuse_to_fit("it describes the rows at hand. Apply it to each table directly")
+        return self
 
     def fit_detect(self, table: Table) -> tuple["Rule", Detection]:
         """Both at once, for a rule that judges its own rows while it learns."""
@@ -76,21 +82,45 @@ class Rule(ABC):
         raise ValueError(f"{self.name} cannot be fitted: {why}.")
 
 
-class Fitted(Rule):
-    """A rule with nothing left to learn. A row's result does not depend on the other rows."""
-
-    @property
-    def tags(self) -> Tags:
-        return Tags(learns_from="nothing", is_fitted=True)
-
-    def fit(self, table: Table) -> Rule:
-        return self
-
-
 @dataclass(frozen=True, kw_only=True)
 class Detector(Options, Rule):
     """A built-in rule, whose fields are its options. One that sets `name` joins `DETECTORS`."""
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if "name" in vars(cls):
             DETECTORS[cls.name] = cls
+
+    def judge(self, fitted: "Fitted", table: Table) -> Detection:
+        """Judge a table by what this detector has learned."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Fitted(Rule):
+    """A detector with what it has learned. A row's result does not depend on the other rows."""
+
+    detector: Detector
+    state: Any
+    # The groups that it learned within, and the columns that it judges.
+    keys: Keys
+    labels: Sequence[Hashable] = ()
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.detector.name
+
+    @property
+    def tags(self) -> Tags:
+        return replace(self.detector.tags, learns_from="nothing", is_fitted=True, can_fit=True)
+
+    def detect(self, table: Table) -> Detection:
+        return self.detector.judge(self, table)
+
+    def places(self, table: Table) -> Ints:
+        """For each of the table's groups, its position among the learned ones, or -1."""
+        return table.groups.keys.positions_in(self.keys)
+
+    def for_groups(self, table: Table, learned: Sequence[Any]) -> list[Any]:
+        """From an entry per learned group to one per group of the table; None for a new one."""
+        return [None if place < 0 else learned[place] for place in self.places(table)]

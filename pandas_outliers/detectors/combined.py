@@ -1,9 +1,9 @@
 """Several rules in one call: a list of rules, or a rule for each column."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..errors import listed, suggestion
 from ..table import ColumnSelection, Table, select
 from .base import Rule
 from .detection import CellDetection, Detection, Fill, RowDetection
-from .result import ColumnResult, merge
+from .findings import Findings, by_column, main_column, merge
 
 
 class _Several(Rule):
@@ -105,9 +105,9 @@ class PerColumn(_Several):
             detection.require_unmixed()
         # With one column named, even a rule for rows says which cells it means.
         cells = [
-            CellDetection(
-                d.name, d.table, d.selection, d.treated("mask"), fills=d.fills, remarks=d.remarks
-            )
+            CellDetection(d.name, d.table, d.selection, d.treated("mask"), fills=d.fills)
+            if d.judges_rows
+            else d
             for d in detections
         ]
         joined = join(self.name, table, cells)
@@ -115,10 +115,8 @@ class PerColumn(_Several):
         return replace(joined, selection=replace(joined.selection, single=single))
 
 
-def join(
-    name: str, table: Table, detections: Sequence[Detection], first_kinds: Collection[str] = ()
-) -> Detection:
-    """Several detections on one table as one. See `merge` for which of them speaks for a cell."""
+def join(name: str, table: Table, detections: Sequence[Detection]) -> Detection:
+    """Several detections on one table as one. `merge` says which of them speaks for a cell."""
     grouped = [d.table for d in detections if d.table.groups.keys.names]
     if len({tuple(each.groups.keys.names) for each in grouped}) > 1:
         raise ValueError("The rules are grouped by different keys. Apply them one after another.")
@@ -132,9 +130,10 @@ def join(
     }
     selection = _union([detection.selection for detection in detections])
     if not any(detection.judges_rows for detection in detections):
-        cells = _by_column((r for d in detections for r in d.results()), first_kinds)
-        selection = replace(selection, columns=[result.column for result in cells])
-        return CellDetection(name, table, selection, cells, **shared)
+        found = [each for d in detections for each in cast(CellDetection, d).found]
+        columns = by_column(each for each in found if each.about == "cells")
+        selection = replace(selection, columns=list(map(main_column, columns)) or selection.columns)
+        return CellDetection(name, table, selection, found, **shared)
     owners = np.argmax([detection.rows for detection in detections], axis=0)
     scores = np.array([d.row_scores() for d in detections])[owners, np.arange(len(table))]
     flags: Any = np.any([detection.rows for detection in detections], axis=0)
@@ -154,18 +153,18 @@ class _JoinedRows(RowDetection):
                 "drop(), flag() and detect(rows=True) take both; otherwise use one kind at a time."
             )
 
-    def results(self) -> list[ColumnResult]:
-        return _by_column(result for part in self.parts for result in part.results())
+    def results(self) -> list[Findings]:
+        return _merged(result for part in self.parts for result in part.results())
 
-    def treated(self, verb: str) -> list[ColumnResult]:
-        return _by_column(result for part in self.parts for result in part.treated(verb))
+    def treated(self, verb: str) -> list[Findings]:
+        return _merged(result for part in self.parts for result in part.treated(verb))
 
-    def culprits(self) -> list[ColumnResult]:
+    def culprits(self) -> list[Findings]:
         taken, culprits = np.zeros(len(self.table), dtype=bool), []
         for part in self.parts:
             culprits += [result.where(~taken[result.flagged]) for result in part.culprits()]
             taken = taken | part.rows
-        return _by_column(culprits)
+        return _merged(culprits)
 
 
 def _fills(detections: Sequence[Detection]) -> dict[Hashable, Fill | None] | None:
@@ -177,11 +176,8 @@ def _fills(detections: Sequence[Detection]) -> dict[Hashable, Fill | None] | Non
     return dict.fromkeys(unfitted) | learned
 
 
-def _by_column(results: Iterable[ColumnResult], first: Collection[str] = ()) -> list[ColumnResult]:
-    by_position: dict[int, list[ColumnResult]] = {}
-    for result in results:
-        by_position.setdefault(result.column.position, []).append(result)
-    return [merge(each, first) for each in by_position.values()]
+def _merged(found: Iterable[Findings]) -> list[Findings]:
+    return list(map(merge, by_column(found)))
 
 
 def _union(selections: Sequence[ColumnSelection]) -> ColumnSelection:

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import reduce
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,11 +12,9 @@ from ..arrays import Bools, Floats, Ints, pick
 from ..lazy import cached_property
 from ..table import Column, ColumnSelection, Data, Table, select
 from . import wording
+from .decision import Plan, decide
 from .fills import ColumnFills
-from .result import ColumnResult
-
-if TYPE_CHECKING:
-    from .regression.result import RegressionDetection
+from .findings import Findings, Pair, by_column
 
 # From a statistic, a column and some of its rows, a fill for each of those rows.
 Fill = Callable[[str, Column, Ints], Any]
@@ -36,6 +35,16 @@ class Detection(ABC):
     remarks: Sequence[str] = field(default=(), kw_only=True)
 
     @property
+    def plan(self) -> Plan:
+        """What `clean` and `report` act on. A rule for rows proposes no repair."""
+        return Plan([])
+
+    @property
+    def whole_rows(self) -> list[Findings]:
+        """The findings about rows that blame no cell."""
+        return [each for each in self.plan.wholes if each.about == "rows"]
+
+    @property
     @abstractmethod
     def rows(self) -> Bools:
         """True where a row has any flag."""
@@ -51,14 +60,14 @@ class Detection(ABC):
         """How strange each row is, for ranking."""
 
     @abstractmethod
-    def results(self) -> list[ColumnResult]:
+    def results(self) -> list[Findings]:
         """The flags, column by column."""
 
-    def culprits(self) -> list[ColumnResult]:
+    def culprits(self) -> list[Findings]:
         """As `results`, with only the cells that are to blame for the flags."""
         return self.results()
 
-    def treated(self, verb: str) -> list[ColumnResult]:
+    def treated(self, verb: str) -> list[Findings]:
         """The results whose flagged cells a treatment changes."""
         return self.results()
 
@@ -71,11 +80,6 @@ class Detection(ABC):
         """For two columns, the cutoff of each group as points on a closed curve, if it has one."""
         return []
 
-    @property
-    def regression(self) -> "RegressionDetection | None":
-        """The fit and its diagnostics, where the flags come from a regression."""
-        return None
-
     def require_unmixed(self) -> None:  # noqa: B027
         """Raise if rules for cells and rules for rows made this together."""
 
@@ -84,7 +88,7 @@ class Detection(ABC):
         """The end of a message that says why there are no bounds or expected values."""
         return ""
 
-    def fill(self, result: ColumnResult, statistic: str) -> Any:
+    def fill(self, result: Findings, statistic: str) -> Any:
         """That statistic for each flagged cell, from the training data under a fitted rule."""
         column, rows = result.column, result.flagged
         if self.fills is not None and column.label not in self.fills:
@@ -96,50 +100,61 @@ class Detection(ABC):
             return learned(statistic, column, rows)
         groups = self.table.groups
         fills = ColumnFills.of(result, groups, [statistic])
-        return fills.fill(statistic, column, rows, groups.row_codes[rows])
+        return fills.fill(statistic, column, rows, groups.row_ids[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class CellDetection(Detection):
     judges_rows = False
 
-    cells: list[ColumnResult]
+    # As the checks gave them: not yet graded, and perhaps several for one column.
+    found: Sequence[Findings]
 
     @classmethod
     def empty(cls, name: str, table: Table, notes: dict[int, str]) -> "CellDetection":
         """With no column judged. The notes say why, by position."""
         return cls(name, table, ColumnSelection([], notes, named=False), [])
 
+    @cached_property
+    def plan(self) -> Plan:
+        return decide(self.found)
+
     @property
     def rows(self) -> Bools:
         rows = np.zeros(len(self.table), dtype=bool)
-        for result in self.cells:
-            rows |= result.mask
+        for each in self.found:
+            if each.about != "column":
+                rows |= each.mask
         return rows
 
     def mask(self) -> Data:
-        return self._shaped([result.mask for result in self.cells], False)
+        # No grade changes a flag, so a mask needs no decision.
+        columns = by_column(each for each in self.found if each.about == "cells")
+        masks = {p[0].column.position: reduce(np.logical_or, (x.mask for x in p)) for p in columns}
+        return self._shaped(masks, False)
 
     def scores(self) -> Data:
-        return self._shaped([result.scores for result in self.cells], np.nan)
+        return self._shaped({each.column.position: each.scores for each in self.results()}, np.nan)
 
     def row_scores(self) -> Floats:
         scores = np.full(len(self.table), np.nan)
-        for result in self.cells:
-            scores = np.fmax(scores, np.where(result.mask, result.scores, np.nan))
+        for each in (*self.plan.cells, *self.whole_rows):
+            scores = np.fmax(scores, np.where(each.mask, each.scores, np.nan))
         return scores
 
-    def results(self) -> list[ColumnResult]:
-        return self.cells
+    def results(self) -> list[Findings]:
+        return self.plan.cells
 
-    def _shaped(self, columns: list[Any], elsewhere: Any) -> Data:
+    def _shaped(self, by_position: dict[int, Any], elsewhere: Any) -> Data:
         table = self.table
-        if self.selection.single and columns:
-            return table.series_like(columns[0], self.cells[0].column.label)
+        if table.is_series or (self.selection.single and self.selection.columns):
+            column = (self.selection.columns or table.columns)[0]
+            cells = by_position.get(column.position)
+            cells = np.full(len(table), elsewhere) if cells is None else cells
+            return table.series_like(cells, column.label)
         matrix = np.empty((len(table.labels), len(table)), dtype=type(elsewhere))
-        judged = dict(zip((result.column.position for result in self.cells), columns, strict=True))
         for position in range(len(matrix)):
-            matrix[position] = judged.get(position, elsewhere)
+            matrix[position] = by_position.get(position, elsewhere)
         return table.frame_like(matrix.T, table.labels.view())
 
 
@@ -180,10 +195,10 @@ class RowDetection(Detection):
     def row_scores(self) -> Floats:
         return self.strangeness
 
-    def results(self) -> list[ColumnResult]:
+    def results(self) -> list[Findings]:
         return [self.result_on(column) for column in self.selection.columns]
 
-    def treated(self, verb: str) -> list[ColumnResult]:
+    def treated(self, verb: str) -> list[Findings]:
         if not self.selection.named:
             raise ValueError(
                 f"{self.name} flags whole rows, which does not say which cell is wrong. Name the "
@@ -194,7 +209,7 @@ class RowDetection(Detection):
         # Under a fitted model, the named columns need not be the ones that it reads.
         return [self.result_on(column) for column in select(self.table, "rows").columns]
 
-    def culprits(self) -> list[ColumnResult]:
+    def culprits(self) -> list[Findings]:
         rows = np.flatnonzero(self.flags)
         if not len(rows) or (found := self.blame(rows)) is None:
             return []
@@ -203,59 +218,51 @@ class RowDetection(Detection):
         for i in np.unique(blamed):
             mask = np.zeros(len(self.table), dtype=bool)
             mask[rows[blamed == i]] = True
-            column, guesses = results[i].column, values[blamed == i]
-            culprits.append(
-                RowCells(column, mask, self.name, self.kind, self, results[i].bounds, guesses)
-            )
-        return list(culprits)
+            own = results[i]
+            culprits.append(self.cells(own.column, mask, own.bounds, values[blamed == i]))
+        return culprits
 
-    def result_on(self, column: Column) -> ColumnResult:
+    def result_on(self, column: Column) -> Findings:
         """The flagged rows' cells in one column."""
-        return RowCells(column, self.flags & ~column.missing, self.name, self.kind, self)
+        return self.cells(column, self.flags & ~column.missing)
+
+    def cells(
+        self, column: Column, mask: Bools, bounds: Pair | None = None, guesses: Any = None
+    ) -> Findings:
+        """Cells that are flagged because their row is. `guesses` has a value for each of them."""
+
+        def expected(found: Findings) -> Any:
+            per_row = np.full(len(mask), np.nan, float if column.holds_numbers else object)
+            per_row[found.flagged] = guesses
+            return per_row
+
+        return Findings(
+            column,
+            mask,
+            self.name,
+            self.kind,
+            scores=lambda _: np.where(column.missing & ~mask, np.nan, self.strangeness),
+            bounds=bounds,
+            expected=None if guesses is None else expected,
+            reasons=self._reasons,
+        )
+
+    def _reasons(self, found: Findings) -> list[str]:
+        rows, column = found.flagged, found.column
+        expected = wording.decoded(column, found.expected, rows).tolist()
+        cells = zip(wording.cells_of(column, rows).tolist(), expected, strict=True)
+        cutoffs, reasons = pick(self.cutoffs, rows), []
+        for pair, score, cutoff in zip(cells, found.scores[rows], cutoffs, strict=True):
+            value, guess = wording.distinctly(*pair)
+            about = "about " if column.holds_numbers else ""
+            reason = f"{column.name} is {value}"
+            reason += f"; {self.basis} {about}{guess}" if guess else ""
+            if np.isfinite(score):
+                score_text, cutoff_text = wording.distinctly(float(f"{score:.4g}"), cutoff)
+                reason += f" ({self.name} score {score_text}, cutoff {cutoff_text})"
+            reasons.append(reason)
+        return reasons
 
     def _shaped(self, values: Any) -> Data:
         table = self.table
         return table.series_like(values, table.labels[0] if table.is_series else None)
-
-
-@dataclass(frozen=True, eq=False)
-class RowCells(ColumnResult):
-    """Cells of one column that are flagged because their row is."""
-
-    detection: RowDetection
-    limits: tuple[Floats, Floats] | None = None
-    # The expected value of each flagged cell.
-    guesses: Any = None
-
-    @cached_property
-    def scores(self) -> Floats:
-        return np.where(self.column.missing & ~self.mask, np.nan, self.detection.strangeness)
-
-    @cached_property
-    def bounds(self) -> tuple[Floats, Floats] | None:
-        return self.limits
-
-    @cached_property
-    def expected(self) -> Any:
-        if self.guesses is None:
-            return None
-        expected = np.full(len(self.mask), np.nan, float if self.column.holds_numbers else object)
-        expected[self.flagged] = self.guesses
-        return expected
-
-    @cached_property
-    def reasons(self) -> Sequence[str]:
-        rows, column = self.flagged, self.column
-        expected = wording.decoded(column, self.expected, rows).tolist()
-        cells = zip(wording.cells_of(column, rows).tolist(), expected, strict=True)
-        cutoffs, reasons = pick(self.detection.cutoffs, rows), []
-        for pair, score, cutoff in zip(cells, self.scores[rows], cutoffs, strict=True):
-            value, guess = wording.distinctly(*pair)
-            about = "about " if column.holds_numbers else ""
-            reason = f"{column.name} is {value}"
-            reason += f"; {self.detection.basis} {about}{guess}" if guess else ""
-            if np.isfinite(score):
-                score_text, cutoff_text = wording.distinctly(float(f"{score:.4g}"), cutoff)
-                reason += f" ({self.rule} score {score_text}, cutoff {cutoff_text})"
-            reasons.append(reason)
-        return reasons

@@ -73,7 +73,7 @@ class Estimator(RowDetector):
         takes_frames = names is not None or hasattr(self.estimator, "steps")
         is_named = takes_frames and all(isinstance(label, str) for label in labels)
         named_self = replace(self, labels=labels if is_named else None)
-        return RowDetector.fit_detect(named_self, table.from_zero())
+        return RowDetector.fit_detect(named_self, table.reading(lambda column: column.absolute))
 
     def _narrow(self, prepare: Preparation, rows: Floats, varying: Bools) -> Preparation:
         return prepare

@@ -11,8 +11,8 @@ from ..arrays import Floats, Ints, Objects, take_or_nan
 from ..stats.reducers import by_group
 from ..stats.tally import Tally
 from ..table import Column, ColumnType, Groups
-from .result import ColumnResult
-from .unjudged import plain
+from .findings import Findings
+from .wording import plain
 
 AVERAGES = ("median", "mean")
 FILL_STATISTICS = (*AVERAGES, "mode", "nearest")
@@ -32,10 +32,10 @@ class ColumnFills:
     levels: Objects | None = None
 
     @classmethod
-    def of(cls, result: ColumnResult, groups: Groups, statistics: Collection[str]) -> "ColumnFills":
+    def of(cls, result: Findings, groups: Groups, statistics: Collection[str]) -> "ColumnFills":
         column = result.column
         levels = None if column.holds_numbers else column.levels
-        values = column.values if levels is None else levels.codes
+        values = column.values if levels is None else levels.ids
         good = by_group(np.where(result.good, values, np.nan), groups)
         tally, found = None, {}
         if levels is not None or {"mode", "nearest"} & set(statistics):

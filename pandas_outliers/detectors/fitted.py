@@ -9,38 +9,32 @@ from ..arrays import Ints
 from ..errors import listed
 from ..table import Column, Table
 from ..table.groups import Keys
-from .base import Fitted, Rule
+from .base import FITTED, Rule, Tags
 from .detection import Detection
 from .fills import ColumnFills
 
 
-@dataclass(frozen=True)
-class WithFills(Fitted):
-    """A fitted rule whose treatments fill from values learned elsewhere."""
+def with_fills(
+    detection: Detection, keys: Keys, fills: Mapping[Hashable, ColumnFills]
+) -> Detection:
+    """The detection, whose treatments fill from values that were learned in these groups."""
+    table, groups = detection.table, detection.table.groups
+    places = groups.keys.positions_in(keys)
 
-    rule: Rule
-    keys: Keys
-    fills: Mapping[Hashable, ColumnFills]
+    def fill(learned: ColumnFills, statistic: str, column: Column, rows: Ints) -> Any:
+        return learned.fill(statistic, column, rows, places[groups.row_ids[rows]])
 
-    def detect(self, table: Table) -> Detection:
-        detection = self.rule.detect(table)
-        groups = detection.table.groups
-        places = groups.keys.positions_in(self.keys)
-
-        def fill(learned: ColumnFills, statistic: str, column: Column, rows: Ints) -> Any:
-            return learned.fill(statistic, column, rows, places[groups.row_codes[rows]])
-
-        fills = {
-            table.labels[0] if table.stands_for(self.fills) else label: partial(fill, learned)
-            for label, learned in self.fills.items()
-        }
-        # A part that was fitted before keeps its own.
-        kept = {label: fill for label, fill in (detection.fills or {}).items() if fill}
-        return replace(detection, fills=fills | kept)
+    own = {
+        table.labels[0] if table.stands_for(fills) else label: partial(fill, learned)
+        for label, learned in fills.items()
+    }
+    # A part that was fitted before keeps its own.
+    kept = {label: fill for label, fill in (detection.fills or {}).items() if fill}
+    return replace(detection, fills=own | kept)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class FittedRule(Fitted):
+class FittedRule(Rule):
     """Bounds, models and fill values learned by :meth:`Outliers.fit`.
 
     Pass it as the rule of any verb. A row's result does not depend on the rows that come with
@@ -70,7 +64,9 @@ class FittedRule(Fitted):
     rule: str
     columns: list[Hashable]
     by: Any
-    _fitted: WithFills
+    _fitted: Rule
+    _keys: Keys
+    _fills: Mapping[Hashable, ColumnFills]
     # How the columns were given: None, "one" or "several".
     _named: str | None
     _on: Any
@@ -80,15 +76,20 @@ class FittedRule(Fitted):
     def name(self) -> str:  # type: ignore[override]
         return self.rule
 
+    @property
+    def tags(self) -> Tags:
+        """What it can do, which the verbs ask."""
+        return FITTED
+
     def __repr__(self) -> str:
-        grouped = f", by=[{listed(self._fitted.keys.names)}]" if self._fitted.keys.names else ""
+        grouped = f", by=[{listed(self._keys.names)}]" if self._keys.names else ""
         heading = f"FittedRule({self.rule!r}, columns=[{listed(self.columns, 20)}]{grouped})"
         return f"{heading}\n{self._learned_text}"
 
     def detect(self, table: Table) -> Detection:
         """Judge a table. The verbs call this; you pass the rule to a verb."""
         table = table.with_request(by=self._by(table), on=self._order(table))
-        detection = self._fitted.detect(table)
+        detection = with_fills(self._fitted.detect(table), self._keys, self._fills)
         if table.request.columns is not None or not self._named:
             return detection
         single = self._named == "one" or table.is_series
@@ -96,20 +97,16 @@ class FittedRule(Fitted):
 
     def _by(self, table: Table) -> Any:
         given = table.request.by
-        if given is None and self.by is None and self._fitted.keys.names:
+        if given is None and self.by is None and self._keys.names:
             raise ValueError("The rule was fitted with an array of keys: pass this data's as by=.")
         if given is None:
             # As a tuple, the labels cannot be mistaken for the keys of a batch of that many rows.
             return tuple(self.by) if isinstance(self.by, list) else self.by
         names = table.groups.keys.names
-        if len(names) != len(self._fitted.keys.names) or (
-            self.by is not None and names != self._fitted.keys.names
+        if len(names) != len(self._keys.names) or (
+            self.by is not None and names != self._keys.names
         ):
-            fitted = (
-                f"by {listed(self._fitted.keys.names)}"
-                if self._fitted.keys.names
-                else "without groups"
-            )
+            fitted = f"by {listed(self._keys.names)}" if self._keys.names else "without groups"
             raise ValueError(f"The rule was fitted {fitted}. Leave by= out, or give it to fit().")
         return given
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..table import Timeline
 from ..table.timeline import nearest_usable
-from .result import ColumnResult
+from .findings import Findings
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Gaps:
     following: Ints
 
     @classmethod
-    def of(cls, timeline: Timeline, result: ColumnResult) -> "Gaps":
+    def of(cls, timeline: Timeline, result: Findings) -> "Gaps":
         places = np.flatnonzero(timeline.arrange(result.mask))
         neighbours = nearest_usable(timeline.arrange(result.good), places, timeline.sizes)
         return cls(timeline, result.flagged, places, *neighbours)
@@ -35,7 +35,7 @@ class Gaps:
         return per_flag
 
 
-def nearest_neighbour_value(timeline: Timeline, result: ColumnResult) -> Floats:
+def nearest_neighbour_value(timeline: Timeline, result: Findings) -> Floats:
     """For each flagged cell, that one of its two good neighbours which is closer in value."""
     gaps, values = Gaps.of(timeline, result), result.column.values
     before, after = (

@@ -1,34 +1,73 @@
-"""The kinds of flag, in the order in which a report lists them."""
+"""The kinds of finding with their grades, in the order in which a report lists them."""
 
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from ..arrays import Objects
+
+# Surely wrong, and `clean` puts it right; probably wrong; and possibly true.
+GRADES = ERROR, SUSPECT, UNUSUAL = "error", "suspect", "unusual"
+CODE, MARKED = "code", "marked"
+
 
 class Kind(NamedTuple):
-    # What one such cell and several of them are called.
+    grade: str
+    # What one such finding and several of them are called.
     one: str
     several: str
-    # What a report advises for `treat=`. A sure error has None, since `clean` puts it right.
+    # What a report advises for `treat=`. An error needs nothing, since `clean` puts it right.
     treatment: Any = "mask"
+    # What an error counts as where its repair has no witness, or meets an objection.
+    otherwise: str = ""
+    # It is no value of its column, so the later checks of an audit do not see it.
+    is_hidden: bool = False
 
 
-CODE, POSSIBLE_CODE, MARKED = "code", "possible code", "marked"
 KINDS = {
-    CODE: Kind("code for “missing”", "codes for “missing”", None),
-    "slip": Kind("slipped decimal point or sign", "slipped decimal points or signs", None),
-    "exchange": Kind("value from another column", "values from another column", None),
-    "typo": Kind("typo", "typos", None),
-    "format": Kind("value in an odd format", "values in an odd format"),
-    POSSIBLE_CODE: Kind("possible code for “missing”", "possible codes for “missing”"),
-    "out of range": Kind("value out of range", "values out of range"),
-    "stuck": Kind("stuck reading", "stuck readings"),
-    "spike": Kind("spike", "spikes", "interpolate"),
-    "extreme": Kind("extreme value", "extreme values", "clip"),
-    "possible typo": Kind("possible typo", "possible typos", ("replace", {"value": "expected"})),
-    "shift": Kind("shift of level", "shifts of level"),
-    "mismatch": Kind("value that does not fit its row", "values that do not fit their rows"),
-    "rare": Kind("rare value", "rare values", ("replace", {"value": "Other"})),
-    "influential": Kind("value that sways the fit", "values that sway the fit"),
-    "strange row": Kind("value that makes its row strange", "values that make their rows strange"),
-    MARKED: Kind("marked value", "marked values"),
+    CODE: Kind(
+        ERROR,
+        "code for “missing”",
+        "codes for “missing”",
+        otherwise="possible code",
+        is_hidden=True,
+    ),
+    "slip": Kind(
+        ERROR,
+        "slipped decimal point or sign",
+        "slipped decimal points or signs",
+        otherwise="mismatch",
+    ),
+    "exchange": Kind(
+        ERROR, "value from another column", "values from another column", otherwise="mismatch"
+    ),
+    "typo": Kind(ERROR, "typo", "typos", otherwise="possible typo", is_hidden=True),
+    "format": Kind(SUSPECT, "value in an odd format", "values in an odd format"),
+    "possible code": Kind(
+        SUSPECT, "possible code for “missing”", "possible codes for “missing”", is_hidden=True
+    ),
+    "out of range": Kind(SUSPECT, "value out of range", "values out of range"),
+    "stuck": Kind(SUSPECT, "stuck reading", "stuck readings"),
+    "possible typo": Kind(
+        SUSPECT, "possible typo", "possible typos", ("replace", {"value": "expected"})
+    ),
+    "spike": Kind(UNUSUAL, "spike", "spikes", "interpolate"),
+    "extreme": Kind(UNUSUAL, "extreme value", "extreme values", "clip"),
+    "shift": Kind(UNUSUAL, "shift of level", "shifts of level"),
+    "mismatch": Kind(
+        UNUSUAL, "value that does not fit its row", "values that do not fit their rows"
+    ),
+    "rare": Kind(UNUSUAL, "rare value", "rare values", ("replace", {"value": "Other"})),
+    "influential": Kind(UNUSUAL, "value that sways the fit", "values that sway the fit"),
+    "strange row": Kind(
+        UNUSUAL, "value that makes its row strange", "values that make their rows strange"
+    ),
+    MARKED: Kind(UNUSUAL, "marked value", "marked values"),
 }
-SURE_ERRORS = tuple(name for name, kind in KINDS.items() if kind.treatment is None)
+
+
+def look_up(kinds: Objects, fact: str) -> Objects:
+    """One field of `Kind` for each of these kinds."""
+    ids, distinct = pd.factorize(kinds)
+    return np.array([getattr(KINDS[kind], fact) for kind in distinct], dtype=object)[ids]

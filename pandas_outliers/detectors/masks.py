@@ -12,7 +12,7 @@ from ..arrays import Bools
 from ..table import Column, ColumnSelection, Request, Table, select
 from .base import Rule, Tags
 from .detection import CellDetection, Detection, RowDetection
-from .result import ColumnResult
+from .findings import Findings
 
 
 class _Marks(Rule):
@@ -39,7 +39,7 @@ class FunctionRule(_Marks):
     function: Callable[[Any], Any]
 
     def detect(self, table: Table) -> Detection:
-        if not len(table.groups) or table.groups.codes is None:
+        if not len(table.groups) or table.groups.ids is None:
             return _detection(table, _marks(self.function(table.copy()), table))
         marks: dict[int | None, Bools] = defaultdict(lambda: np.zeros(len(table), dtype=bool))
         for rows in table.groups.members():
@@ -112,6 +112,6 @@ def _detection(table: Table, marks: dict[int | None, Bools]) -> Detection:
         if column.position not in marks:
             raise KeyError(f"The mask has no column {column.label!r}. Leave it out of columns=.")
     results = [
-        ColumnResult(c, marks[c.position] & ~c.missing, "mask", "marked") for c in selection.columns
+        Findings(c, marks[c.position] & ~c.missing, "mask", "marked") for c in selection.columns
     ]
     return CellDetection("mask", table, selection, results)

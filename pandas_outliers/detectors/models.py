@@ -1,26 +1,83 @@
-"""What fitted rules share: the columns that they read, and a model per group."""
+"""What the models of several columns share: the matrix that they read, and a fit per group."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
-from ..arrays import Floats
-from ..errors import TooFewRows, listed, suggestion, warn
+from ..arrays import Floats, Ints
+from ..errors import TooFewRows
+from ..lazy import cached_property
 from ..parallel import progress
-from ..table import Column, ColumnSelection, ColumnType, Groups, Table, select
+from ..table import Column, ColumnSelection, ColumnType, Table
 from ..table.groups import Keys
-from .unjudged import plain
 
 Data = TypeVar("Data")
 Model = TypeVar("Model")
 
 
-def as_matrix(columns: Sequence[Column], count: int) -> Floats:
-    matrix = np.empty((count, len(columns)), order="F")
-    for i, column in enumerate(columns):
-        matrix[:, i] = column.values
-    return matrix
+# In a column that held only 0 and 1, a new number is an unseen level, as a count of 2 may be. From
+# this distance on, 7 standard deviations or more, it is as wrong as infinity.
+_FAR_FROM_FLAGS = 3.5
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns as one matrix: the numbers, and then the categories. A missing cell is NaN.
+
+    A category's cell is the id of its level, and an unseen level has the next id.
+    """
+
+    types: Mapping[Hashable, ColumnType]
+    # The levels of each category; None where they are 0 and 1.
+    levels: Mapping[Hashable, pd.Index | None]
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], is_category: Callable[[Column], bool]) -> "Layout":
+        return cls(
+            {column.label: column.type for column in columns},
+            {
+                c.label: None if c.holds_numbers else c.levels.index
+                for c in columns
+                if is_category(c)
+            },
+        )
+
+    @property
+    def n_numbers(self) -> int:
+        return len(self.types) - len(self.levels)
+
+    @cached_property
+    def order(self) -> Ints:
+        """For each place in the matrix, the position of its column among `types`."""
+        return np.argsort([label in self.levels for label in self.types], kind="stable")
+
+    def matrix(self, columns: Sequence[Column], count: int) -> Floats:
+        """From the columns in the order of `types`."""
+        matrix, labels = np.empty((count, len(columns)), order="F"), list(self.types)
+        for place, i in enumerate(self.order):
+            column, levels = columns[i], self.levels.get(labels[i])
+            if levels is not None:
+                ids = column.levels.ids_among(levels)
+                matrix[:, place] = np.where(
+                    column.missing, np.nan, np.where(ids < 0, len(levels), ids)
+                )
+            else:
+                matrix[:, place] = column.values
+            if levels is None and labels[i] in self.levels:
+                matrix[np.abs(column.values - 0.5) > _FAR_FROM_FLAGS, place] = np.inf
+        return matrix
+
+    def decode(self, place: int, values: Floats) -> Any:
+        """Values of one place in the matrix as cells. An unseen level becomes missing."""
+        levels = self.levels.get(list(self.types)[self.order[place]])
+        if levels is None:
+            return values
+        return np.append(levels.to_numpy(object), np.nan)[
+            np.fmin(values, len(levels)).astype(np.intp)
+        ]
 
 
 def fit_groups(
@@ -36,11 +93,6 @@ def fit_groups(
                 raise
             models.append(None)
     return models
-
-
-def models_for(groups: Groups, keys: Keys, models: Sequence[Model | None]) -> list[Model | None]:
-    """The model of each of these groups, from the models of the groups with known `keys`."""
-    return [None if place < 0 else models[place] for place in groups.keys.positions_in(keys)]
 
 
 def refuse_exclude(table: Table) -> None:
@@ -60,35 +112,3 @@ def needed_columns(table: Table, types: Mapping[Hashable, ColumnType]) -> list[C
     is_same_series = table.stands_for(types)
     columns = table.columns if is_same_series else table.find(list(types), "The fitted rule")
     return [column.read_as(each) for column, each in zip(columns, types.values(), strict=True)]
-
-
-def select_known(table: Table, labels: Sequence[Hashable]) -> ColumnSelection:
-    """The columns with these labels that the table has, narrowed by the call's keywords."""
-    request = table.request
-    if table.is_series or request.columns is not None:
-        selection = select(table, "cells")
-        for column in selection.columns:
-            if column.label not in labels and not table.stands_for(labels):
-                raise KeyError(
-                    f"The rule has no bounds for {column.label!r}. "
-                    + suggestion(column.label, labels)
-                )
-        return selection
-    present = [table.column(label) for label in labels if table.has(label)]
-    _warn_of_near_labels(table, labels)
-    selection = ColumnSelection.of(table, present, "not in the rule", named=False)
-    if labels and not selection.columns:
-        cause = "exclude= leaves" if present else "The data has"
-        raise KeyError(f"{cause} none of the rule's columns: {listed(labels)}.")
-    return selection
-
-
-def _warn_of_near_labels(table: Table, labels: Sequence[Hashable]) -> None:
-    absent = {plain(label): label for label in labels if not table.has(label)}
-    known = set(labels)
-    for label in table.labels if absent else ():
-        if label not in known and plain(label) in absent:
-            warn(
-                f"The rule was fitted on {absent[plain(label)]!r}, and leaves {label!r} unjudged. "
-                "Labels must match exactly: rename the column if it is the same."
-            )

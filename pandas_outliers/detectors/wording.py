@@ -1,13 +1,14 @@
 """Cells and figures as they are written in a reason."""
 
 import math
+import unicodedata
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, pick
-from ..table import Column
+from ..table import Column, Groups
 
 # The source of an expected value, in the reasons of rules that look along time.
 NEARBY = "nearby values are"
@@ -61,6 +62,13 @@ def compared(name: str, basis: str, value: str, expected: str, lower: str, upper
     return f"{name} is {value}; {basis} about {expected} ({_range(lower, upper)})"
 
 
+def for_group(groups: Groups | None, row: int) -> str:
+    """Such as " for cut Ideal", or nothing where there are no groups."""
+    if groups is None or groups.ids is None:
+        return ""
+    return f" for {groups.keys.describe(groups.ids[row])}"
+
+
 def _range(lower: str, upper: str) -> str:
     if lower and upper:
         return f"{lower} to {upper}"
@@ -100,3 +108,16 @@ def quoted(cell: Any) -> str:
 
 def shortened(words: str, most: int) -> str:
     return words if len(words) <= most else words[: most - 1] + "…"
+
+
+def plain(text: object) -> str:
+    """Without the differences of case, outer spaces and Unicode form."""
+    return unicodedata.normalize("NFKC", str(text)).strip().casefold()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")

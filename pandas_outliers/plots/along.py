@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, pick
 from ..detectors.detection import Detection
-from ..detectors.result import ColumnResult
+from ..detectors.findings import Findings
 from ..table import Column, Request, Table
 from . import marks, parts
 from .axis import Axis, axis_for
@@ -51,7 +51,7 @@ def index(detection: Detection, canvas: Canvas) -> None:
         _share_time(spans)
 
 
-def follows_row_order(result: ColumnResult) -> bool:
+def follows_row_order(result: Findings) -> bool:
     """Whether the flags are best seen along the rows, even where those have no times."""
     return result.kind in _KINDS_IN_ORDER and result.group_bounds is None
 

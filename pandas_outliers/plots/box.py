@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..detectors.detection import Detection
-from ..stats.standardize import robust_scale
+from ..stats.spreads import robust_scale
 from . import marks, parts, spread, words
 from .axis import Axis, axis_for
 from .canvas import Canvas
@@ -22,16 +22,16 @@ _WHISKER_IQRS = 1.5
 
 def box(detection: Detection, canvas: Canvas) -> None:
     table, groups = detection.table, detection.table.groups
-    if groups.codes is None and canvas.room(2) == 1 and _on_one_axis(detection, canvas):
+    if groups.ids is None and canvas.room(2) == 1 and _on_one_axis(detection, canvas):
         return
-    most = _MOST_COLUMNS if groups.codes is None else _MOST_GROUPED_COLUMNS
+    most = _MOST_COLUMNS if groups.ids is None else _MOST_GROUPED_COLUMNS
     shown = parts.columns(detection.table, detection.results(), canvas, most)
     chosen: list[Any] = [None]
-    if groups.codes is not None:
-        by_group = np.bincount(groups.codes[detection.rows], minlength=len(groups))
+    if groups.ids is not None:
+        by_group = np.bincount(groups.ids[detection.rows], minlength=len(groups))
         chosen = sorted(canvas.most_flagged(by_group, _MOST_BOXES, "groups").tolist())
 
-    across = 1 if len(shown) < (4 if groups.codes is None else 2) else 2
+    across = 1 if len(shown) < (4 if groups.ids is None else 2) else 2
     height = 1.2 + (0.5 if len(chosen) < 10 else 0.36) * len(chosen)
     heights = [max(height, 2.4 * part.has_levels) for part in shown]
     axes = canvas.panels(heights, across, 7.5 if across == 1 else 5.5)
@@ -42,7 +42,7 @@ def box(detection: Detection, canvas: Canvas) -> None:
         axis = axis_for(whole.result.column, whole.result.transform)
         lines = [Part(table, whole.result, group) for group in chosen]
         _boxes(ax, axis, [(line, axis) for line in lines], canvas)
-        if groups.codes is None:
+        if groups.ids is None:
             ax.set_yticks([])
             ax.spines["left"].set_visible(False)
             continue

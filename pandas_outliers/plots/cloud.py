@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..detectors.detection import Detection
-from ..detectors.result import ColumnResult
+from ..detectors.findings import Findings
 from ..table import Column
 from . import marks, words
 from .axis import Axis, LevelAxis, axis_for, level_axis
@@ -50,7 +50,7 @@ def cloud(
     y: Side,
     value: Callable[[int], str],
     canvas: Canvas,
-    result: ColumnResult | None = None,
+    result: Findings | None = None,
 ) -> None:
     """Points are flagged as their row is, or as its cell in `result`. Labels quote `value`."""
     flagged = result.mask if result else detection.rows

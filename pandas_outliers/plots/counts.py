@@ -31,10 +31,10 @@ def counts(detection: Detection, canvas: Canvas) -> None:
 
 def level_bars(ax: Any, part: Part, most: int, style: dict[str, Any] | None = None) -> None:
     """A bar for each flagged level and for the commonest, and one for all the others."""
-    levels, codes = part.result.column.levels.values, part.result.column.levels.codes[part.rows]
-    total = np.bincount(codes[codes >= 0], minlength=len(levels))
-    flagged = np.bincount(codes[part.flagged & (codes >= 0)], minlength=len(levels))
-    suggested = _suggested(part, codes)
+    levels, ids = part.result.column.levels.values, part.result.column.levels.ids[part.rows]
+    total = np.bincount(ids[ids >= 0], minlength=len(levels))
+    flagged = np.bincount(ids[part.flagged & (ids >= 0)], minlength=len(levels))
+    suggested = _suggested(part, ids)
     shown = _chosen(total, flagged, most if np.count_nonzero(total) <= most else most - 1)
     names, arrows = [words.level(levels[code]) for code in shown], {}
     for place, code in enumerate(shown):
@@ -78,7 +78,7 @@ def level_bars(ax: Any, part: Part, most: int, style: dict[str, Any] | None = No
     ax.set_xlabel(f"{words.short(part.result.column.name)}: rows per level", parse_math=False)
 
 
-def _suggested(part: Part, codes: Ints) -> dict[int, Any]:
+def _suggested(part: Part, ids: Ints) -> dict[int, Any]:
     """For each level whose flagged cells all seem to stand for one other level, that level."""
     result = part.result
     if result.column.holds_numbers:
@@ -89,7 +89,7 @@ def _suggested(part: Part, codes: Ints) -> dict[int, Any]:
     if result.expected is not None:
         expected = pick(result.expected, hits)
         suggestions = np.where(result.kinds[own] == "mismatch", expected, suggestions)
-    pairs = pd.DataFrame({"code": codes[part.flagged], "to": suggestions}).drop_duplicates()
+    pairs = pd.DataFrame({"code": ids[part.flagged], "to": suggestions}).drop_duplicates()
     agreed = pairs.drop_duplicates("code", keep=False).dropna()
     return dict(zip(agreed["code"], agreed["to"], strict=True))
 

@@ -31,7 +31,7 @@ def score(detection: Detection, canvas: Canvas) -> None:
     if len(cutoffs) > _MOST_CUTOFFS:
         cutoffs = cutoffs[[0, -1]]
     side, value = Side.computed(f"{detection.name} score", scores), words.quantity("score", scores)
-    if detection.regression:
+    if isinstance(detection, RegressionDetection):
         cloud(ax, detection, Side(*row_axis(table, ax.xaxis)), side, value, canvas)
         target, line = ax.yaxis, ax.axhline
     else:
@@ -54,7 +54,7 @@ def score(detection: Detection, canvas: Canvas) -> None:
 
 
 def influence(detection: Detection, canvas: Canvas) -> None:
-    regression = detection.regression
+    regression = detection if isinstance(detection, RegressionDetection) else None
     if not regression or not regression.has_response:
         raise ValueError(
             "kind='influence' needs a regression, as in plot('cooks', y='price', kind='influence')."

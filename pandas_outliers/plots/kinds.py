@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..detectors.detection import Detection
-from ..detectors.result import ColumnResult
+from ..detectors.findings import Findings
+from ..detectors.regression.result import RegressionDetection
 from .along import follows_row_order, index
 from .box import box
 from .canvas import Canvas
@@ -23,10 +24,10 @@ DRAW: dict[str, Callable[[Detection, Canvas], None]] = {
 
 def suited_to(detection: Detection) -> str:
     table, columns = detection.table, detection.selection.columns
-    if regression := detection.regression:
-        if not regression.has_response:
+    if isinstance(detection, RegressionDetection):
+        if not detection.has_response:
             return "score"
-        return "scatter" if regression.has_one_slope else "influence"
+        return "scatter" if detection.has_one_slope else "influence"
     if detection.judges_rows:
         return "scatter" if len(columns) > 1 else "index"
     results = [result for result in detection.results() if not has_levels(result.column)]
@@ -37,10 +38,10 @@ def suited_to(detection: Detection) -> str:
         return "scatter"
     if table.timeline.source is not None or any(map(follows_row_order, results)):
         return "index"
-    return "hist" if len(columns) == 1 and table.groups.codes is None else "box"
+    return "hist" if len(columns) == 1 and table.groups.ids is None else "box"
 
 
-def _flags_only_words(result: ColumnResult) -> bool:
+def _flags_only_words(result: Findings) -> bool:
     """Whether a numeric column has flags, and none on a cell that an axis could show."""
     flagged = result.column.values[result.flagged]
     return bool(len(flagged) and np.isnan(flagged).all())

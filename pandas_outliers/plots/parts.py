@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
-from ..detectors.result import ColumnResult
+from ..detectors.findings import Findings
 from ..lazy import cached_property
 from ..table import Table
 from . import words
@@ -22,19 +22,19 @@ _TITLE_LETTERS = 42
 @dataclass
 class Part:
     table: Table
-    result: ColumnResult
+    result: Findings
     group: int | None = None
 
     @cached_property
     def rows(self) -> Ints:
         if self.group is None:
             return np.arange(len(self.table))
-        return np.flatnonzero(self.table.groups.row_codes == self.group)
+        return np.flatnonzero(self.table.groups.row_ids == self.group)
 
     def in_time_order(self) -> "Part":
         """This part's rows that have a time, sorted by it."""
         timeline, ordered = self.table.timeline, Part(self.table, self.result, self.group)
-        is_mine = slice(None) if self.group is None else timeline.codes == self.group
+        is_mine = slice(None) if self.group is None else timeline.ids == self.group
         ordered.rows = timeline.rows[is_mine]
         return ordered
 
@@ -101,7 +101,7 @@ class Part:
         return ", ".join(named + ["…"] * (len(tally) > 2))
 
 
-def columns(table: Table, results: list[ColumnResult], canvas: Canvas, most: int) -> list[Part]:
+def columns(table: Table, results: list[Findings], canvas: Canvas, most: int) -> list[Part]:
     """The columns with the most flags, in that order."""
     # Of the columns without flags, numbers come first, and empty ones last.
     flags = [len(r.flagged) or -has_levels(r.column) - 2 * r.column.missing.all() for r in results]
@@ -110,13 +110,13 @@ def columns(table: Table, results: list[ColumnResult], canvas: Canvas, most: int
 
 
 def columns_by_group(
-    table: Table, results: list[ColumnResult], canvas: Canvas, most: int
+    table: Table, results: list[Findings], canvas: Canvas, most: int
 ) -> list[Part]:
     """The same, with a part for each group of a column."""
-    codes, count = table.groups.codes, len(table.groups)
-    if codes is None:
+    ids, count = table.groups.ids, len(table.groups)
+    if ids is None:
         return columns(table, results, canvas, most)
-    flags = np.ravel([np.bincount(codes[result.mask], minlength=count) for result in results])
+    flags = np.ravel([np.bincount(ids[result.mask], minlength=count) for result in results])
     shown = canvas.most_flagged(flags, canvas.room(most), "panels" if results[1:] else "groups")
     return [Part(table, results[i // count], int(i % count)) for i in shown]
 

@@ -26,8 +26,8 @@ _OUTLINE_REACH = 0.6
 
 def scatter(detection: Detection, canvas: Canvas) -> None:
     results = detection.results()
-    if detection.regression and detection.regression.has_response:
-        _regression(detection.regression, canvas)
+    if isinstance(detection, RegressionDetection) and detection.has_response:
+        _regression(detection, canvas)
     elif any(result.predictors is not None for result in results):
         _against_expected(detection, canvas)
     elif len(results) < 2:

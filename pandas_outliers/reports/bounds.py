@@ -56,16 +56,16 @@ def _lines(detection: Detection) -> pd.DataFrame:
     table, groups = detection.table, detection.table.groups
     groups.keys.refuse_names(FIELDS, "bounds")
     is_fixed = all(result.group_bounds is not None for result in bounded)
-    codes = np.arange(len(groups)) if is_fixed else groups.row_codes
+    ids = np.arange(len(groups)) if is_fixed else groups.row_ids
     pairs: list[Any] = [v.group_bounds if is_fixed else v.bounds for v in bounded]
-    pairs = [np.broadcast_to(pair, (2, len(codes))) for pair in pairs]
+    pairs = [np.broadcast_to(pair, (2, len(ids))) for pair in pairs]
     cells = [decoded_bounds(v.column, pair) for v, pair in zip(bounded, pairs, strict=True)]
 
     # The lines run through the columns within each group, or within each row.
-    line, which = np.divmod(np.arange(len(codes) * len(bounded)), max(len(bounded), 1))
+    line, which = np.divmod(np.arange(len(ids) * len(bounded)), max(len(bounded), 1))
     labels = pd.Series([result.column.label for result in bounded])
     keys = zip(groups.keys.names, groups.keys.values, strict=True)
-    fields = {name: pd.Series(values[codes[line]]) for name, values in keys}
+    fields = {name: pd.Series(values[ids[line]]) for name, values in keys}
     time = None if is_fixed else table.timeline.source
     # A time in the index comes with the rows' labels.
     if time is not None and time.position >= 0 and time.label not in (*FIELDS, *fields):
@@ -73,7 +73,7 @@ def _lines(detection: Detection) -> pd.DataFrame:
     fields["column"] = labels.take(which).reset_index(drop=True)
     for i, side in enumerate(FIELDS[1:]):
         joined = join_cells([pair[i] for pair in cells])
-        fields[side] = joined.take(which * len(codes) + line).reset_index(drop=True)
+        fields[side] = joined.take(which * len(ids) + line).reset_index(drop=True)
     has_odd_labels = labels.dtype == object and not all(isinstance(x, str) for x in labels)
     is_mixed = fields["lower"].dtype == object or (has_odd_labels and not table.is_series)
     lines = (MixedBounds if is_mixed else pd.DataFrame)(fields)

@@ -39,14 +39,14 @@ class Events(Verb):
             labels = table.columns[source.position].series if has_column else source.series
             ranks = source.values[first]
         keys = zip(groups.keys.names, groups.keys.values, strict=True)
-        fields = {name: pd.Series(values[groups.row_codes[first]]) for name, values in keys}
+        fields = {name: pd.Series(values[groups.row_ids[first]]) for name, values in keys}
         fields |= joined | {
             "start": labels.take(first).reset_index(drop=True),
             "end": labels.take(last).reset_index(drop=True),
             "column": joined["column"] if parts else joined["column"].astype(object),
             "count": joined["count"].astype(np.int64),
         }
-        order = np.lexsort((groups.row_codes[first], ranks))
+        order = np.lexsort((groups.row_ids[first], ranks))
         return pd.DataFrame(fields).take(order).reset_index(drop=True)
 
 
@@ -83,7 +83,7 @@ def _runs(
     places = np.flatnonzero(flags[present])
     rows = present[places]
     opens = np.diff(places, prepend=-2) > 1
-    opens |= np.diff(table.groups.row_codes[rows], prepend=-1) != 0
+    opens |= np.diff(table.groups.row_ids[rows], prepend=-1) != 0
     timeless = np.setdiff1d(np.flatnonzero(flags), rows, assume_unique=True)
     rows, opens = np.append(rows, timeless), np.append(opens, np.ones(len(timeless), dtype=bool))
 

@@ -9,12 +9,13 @@ import pandas as pd
 from ..arrays import Ints, pick
 from ..detectors import wording
 from ..detectors.detection import Detection
-from ..detectors.result import ColumnResult
+from ..detectors.findings import Findings
+from ..detectors.kinds import MARKED
 from ..table.column import join_cells
 from ..verb import Verb
 
 _FIGURES = ("value", "expected", "lower", "upper", "score")
-_FIELDS = ("column", *_FIGURES, "reason", "rule", "kind", "suggestion")
+_FIELDS = ("column", *_FIGURES, "reason", "rule", "kind", "suggestion", "grade")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,21 +29,24 @@ class Explain(Verb):
 
 def explained(detection: Detection) -> tuple[pd.DataFrame, Ints]:
     """A line per flag, strangest first, and the position of each line's row."""
-    parts = [_of_cells(result) for result in detection.culprits() if len(result.flagged)]
+    found = [each for each in (*detection.culprits(), *detection.whole_rows) if len(each.flagged)]
     unblamed = detection.rows.copy()
-    for part in parts:
-        unblamed[part["rows"]] = False
+    for each in found:
+        unblamed[each.flagged] = False
     if unblamed.any():
-        parts.append(_of_marked_rows(detection, np.flatnonzero(unblamed)))
+        reasons = ["the mask marks this row"] * np.count_nonzero(unblamed)
+        scores = detection.row_scores()
+        found.append(Findings.of_rows(unblamed, "mask", MARKED, scores=scores, reasons=reasons))
+    parts = list(map(_fields, found))
     rows = np.concatenate([np.zeros(0, dtype=np.intp), *(part["rows"] for part in parts)])
     lines = pd.DataFrame({name: join_cells([part[name] for part in parts]) for name in _FIELDS})
     if not parts:
-        lines = lines.astype(dict.fromkeys(("column", "reason", "rule", "kind"), object))
+        lines = lines.astype(dict.fromkeys(("column", "reason", "rule", "kind", "grade"), object))
     order = np.lexsort((rows, -lines["score"].to_numpy()))
     return lines.take(order), rows[order]
 
 
-def _of_cells(result: ColumnResult) -> dict[str, Any]:
+def _fields(result: Findings) -> dict[str, Any]:
     column, rows = result.column, result.flagged
     lower, upper = np.full((2, len(rows)), np.nan)
     if column.holds_numbers:
@@ -56,17 +60,9 @@ def _of_cells(result: ColumnResult) -> dict[str, Any]:
         "lower": lower,
         "upper": upper,
         "score": result.scores[rows],
-        "reason": result.reasons,
+        "reason": list(result.reasons),
         "rule": list(result.rules),
         "kind": list(result.kinds),
         "suggestion": wording.decoded(column, result.suggestions),
+        "grade": list(result.grades),
     }
-
-
-def _of_marked_rows(detection: Detection, rows: Ints) -> dict[str, Any]:
-    words = {"reason": "the mask marks this row", "rule": "mask", "kind": "marked"}
-    return (
-        dict.fromkeys(_FIELDS, np.full(len(rows), np.nan))
-        | {name: [word] * len(rows) for name, word in words.items()}
-        | {"rows": rows, "score": detection.row_scores()[rows]}
-    )

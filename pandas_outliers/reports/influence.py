@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..detectors.detection import Detection
+from ..detectors.regression.result import RegressionDetection
 from ..verb import Verb
 
 _COLUMNS = [
@@ -26,10 +27,9 @@ _COLUMNS = [
 @dataclass(frozen=True, kw_only=True)
 class Influence(Verb):
     def apply(self, detection: Detection) -> pd.DataFrame:
-        regression = detection.regression
-        assert regression is not None
-        matrix = np.stack([regression.diagnostic(name) for name in _COLUMNS])
-        if regression.response_formula is None:
-            column = regression.response.column
+        assert isinstance(detection, RegressionDetection)
+        matrix = np.stack([detection.diagnostic(name) for name in _COLUMNS])
+        if detection.response_formula is None:
+            column = detection.response.column
             matrix[0] = column.absolute.convert(matrix[0], column.type)
         return detection.table.frame_like(matrix.T, _COLUMNS)

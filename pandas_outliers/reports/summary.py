@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..detectors.base import Rule
 from ..detectors.detection import CellDetection, Detection
-from ..detectors.result import ColumnResult
+from ..detectors.findings import Findings
 from ..detectors.wording import decoded_bounds
 from ..errors import TooFewRows
 from ..table import Table
@@ -36,9 +36,9 @@ class Summary(Verb):
         return or_nothing_judged(lambda: Verb.detect(self, rule, table), rule.name, table)
 
     def apply(self, detection: Detection) -> pd.DataFrame:
-        codes = detection.table.groups.codes if self.per_group else None
+        ids = detection.table.groups.ids if self.per_group else None
         layout = SummaryLayout.of(detection, self.per_group)
-        return self.lines(detection, Totals.of(detection, layout, codes))
+        return self.lines(detection, Totals.of(detection, layout, ids))
 
     def lines(self, detection: Detection, totals: Totals) -> pd.DataFrame:
         """The summary of these totals. `detection` need only hold a row of every group."""
@@ -67,7 +67,7 @@ class Summary(Verb):
             else lines.set_axis(table.labels.view())
         )
 
-    def _figures(self, result: ColumnResult | None, totals: Totals, i: int) -> list[Any]:
+    def _figures(self, result: Findings | None, totals: Totals, i: int) -> list[Any]:
         nothing: Floats = np.full(totals.lowest.shape[1], np.nan)
         if result is None or not result.column.holds_numbers:
             return [nothing] * len(_FIGURES)
@@ -80,7 +80,7 @@ class Summary(Verb):
         return [*decoded_bounds(column, (lower, upper)), *others]
 
     def _note(
-        self, detection: Detection, result: ColumnResult | None, totals: Totals, i: int, group: int
+        self, detection: Detection, result: Findings | None, totals: Totals, i: int, group: int
     ) -> str:
         if result is None:
             return detection.selection.notes.get(i, "not judged")

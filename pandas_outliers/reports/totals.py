@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..detectors.detection import Detection
-from ..detectors.result import ColumnResult
+from ..detectors.findings import Findings
 from ..table import Column, ColumnType
 
 _SUMS = ("checked", "missing", "unread", "flagged", "blamed", "sum", "count", "good_sum", "good")
@@ -42,7 +42,7 @@ class Totals:
         )
 
     @classmethod
-    def of(cls, detection: Detection, layout: SummaryLayout, codes: Ints | None) -> "Totals":
+    def of(cls, detection: Detection, layout: SummaryLayout, ids: Ints | None) -> "Totals":
         """`codes` gives the group of each row, or is None for one line a column."""
         shape = len(detection.table.columns), layout.groups
         totals = cls({name: np.zeros(shape) for name in _SUMS}, *np.full((2, *shape), np.nan))
@@ -50,38 +50,38 @@ class Totals:
         blamed = _blamed(detection)
         for i, column in enumerate(detection.table.columns):
             if i in results and i in layout.types:
-                totals._fill(results[i], blamed.get(i), layout.types[i], codes)
+                totals._fill(results[i], blamed.get(i), layout.types[i], ids)
             else:
-                totals._add("missing", i, column.series.isna().to_numpy(), codes)
+                totals._add("missing", i, column.series.isna().to_numpy(), ids)
         return totals
 
     def _fill(
-        self, result: ColumnResult, blamed: Bools | None, scale: ColumnType, codes: Ints | None
+        self, result: Findings, blamed: Bools | None, scale: ColumnType, ids: Ints | None
     ) -> None:
         column, i = result.column, result.column.position
-        self._add("checked", i, ~np.isnan(result.scores), codes)
-        self._add("missing", i, column.missing & ~column.unread, codes)
-        self._add("unread", i, column.unread, codes)
-        self._add("flagged", i, result.mask if blamed is None else blamed, codes)
+        self._add("checked", i, ~np.isnan(result.scores), ids)
+        self._add("missing", i, column.missing & ~column.unread, ids)
+        self._add("unread", i, column.unread, ids)
+        self._add("flagged", i, result.mask if blamed is None else blamed, ids)
         if blamed is not None:
-            self._add("blamed", i, blamed, codes)
+            self._add("blamed", i, blamed, ids)
         if column.holds_numbers and scale.kind != "other":
-            self._add_values(column.read_as(scale), result.good, codes)
+            self._add_values(column.read_as(scale), result.good, ids)
 
-    def _add_values(self, column: Column, good: Bools, codes: Ints | None) -> None:
+    def _add_values(self, column: Column, good: Bools, ids: Ints | None) -> None:
         i, values, finite = column.position, column.values, column.usable
         for total, count, kept in (("sum", "count", finite), ("good_sum", "good", good)):
-            self._add(total, i, np.where(kept, values, 0), codes)
-            self._add(count, i, kept, codes)
+            self._add(total, i, np.where(kept, values, 0), ids)
+            self._add(count, i, kept, ids)
         for extreme, found in ((np.fmin, self.lowest[i]), (np.fmax, self.highest[i])):
-            if codes is None:
+            if ids is None:
                 found[:] = extreme.reduce(values, initial=np.nan)
             else:
-                extreme.at(found, codes, values)
+                extreme.at(found, ids, values)
 
-    def _add(self, name: str, i: int, cells: Any, codes: Ints | None) -> None:
+    def _add(self, name: str, i: int, cells: Any, ids: Ints | None) -> None:
         line = self.sums[name][i]
-        line[:] = cells.sum() if codes is None else np.bincount(codes, cells, len(line))
+        line[:] = cells.sum() if ids is None else np.bincount(ids, cells, len(line))
 
 
 def _blamed(detection: Detection) -> dict[int, Bools]:

@@ -22,9 +22,9 @@ def discretize(table: Table, *, bins: int, strategy: str, reference: Any) -> Dat
         if column.usable.any() and not other.usable.any():
             raise ValueError(f"reference= has no values of {other.name!r} to learn from.")
         edges = _inner_edges(np.sort(other.values[np.isfinite(other.values)]), bins, strategy)
-        codes = np.where(column.missing, -1, np.searchsorted(edges, column.values))
+        ids = np.where(column.missing, -1, np.searchsorted(edges, column.values))
         intervals: Any = pd.IntervalIndex.from_breaks([-np.inf, *edges, np.inf])
-        changed[column.position] = pd.Categorical.from_codes(codes, intervals, ordered=True)
+        changed[column.position] = pd.Categorical.from_codes(ids, intervals, ordered=True)
     return table.with_columns(changed)  # type: ignore[no-any-return]
 
 

@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..errors import check_choice
 from ..options import check_option
 from ..parallel import progress
-from ..stats.transforms import TRANSFORMS
+from ..stats.fence import TRANSFORMS
 from ..table import Column, Data, Table, writing
 from .reference import column_pairs, reference_table
 from .scalers import LEARNERS, Linear

@@ -51,13 +51,13 @@ class Moments:
             shift = (weights / counts) @ centred
             centred -= shift
         else:
-            distinct, first, codes = np.unique(levels, return_index=True, return_inverse=True)
-            counts = np.bincount(codes, weights).astype(float)
+            distinct, first, ids = np.unique(levels, return_index=True, return_inverse=True)
+            counts = np.bincount(ids, weights).astype(float)
             means = centred[first]
-            centred -= means[codes]
+            centred -= means[ids]
             shift = np.zeros(means.shape)
-            np.add.at(shift, codes, centred * (weights / counts[codes])[:, None])
-            centred -= shift[codes]
+            np.add.at(shift, ids, centred * (weights / counts[ids])[:, None])
+            centred -= shift[ids]
         if (weights != 1).any():
             centred *= np.sqrt(weights)[:, None]
         return cls(distinct, counts, means + shift, _root(centred))

@@ -26,12 +26,12 @@ def distinct_points(rows: Floats) -> tuple[Floats, Ints]:
     """
     from scipy.spatial import cKDTree
 
-    first, codes = distinct_rows(rows)
+    first, ids = distinct_rows(rows)
     points = rows if len(first) == len(rows) else rows[first]
     rough = cKDTree(points, leafsize=_LEAF, balanced_tree=False, compact_nodes=False)
     places = np.empty_like(rough.indices)
     places[rough.indices] = np.arange(len(points))
-    return rough.data.take(rough.indices, axis=0), places[codes]
+    return rough.data.take(rough.indices, axis=0), places[ids]
 
 
 class NeighbourSearch:

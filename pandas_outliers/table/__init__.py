@@ -1,9 +1,10 @@
 """The only layer that converts from the user's data and back. It works by position."""
 
 from .column import Column, ColumnType
-from .groups import Groups
+from .frame import Data, Request
+from .groups import Groups, Keys
 from .selection import ColumnSelection, Purpose, select
-from .table import Data, Request, Table
+from .table import Table
 from .timeline import Timeline
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "ColumnType",
     "Data",
     "Groups",
+    "Keys",
     "Purpose",
     "Request",
     "Table",

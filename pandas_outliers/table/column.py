@@ -1,6 +1,5 @@
 """One column of the user's data, as float64 and back in its own type."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -10,14 +9,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from ..arrays import ROUNDING, Bools, Floats
+from ..arrays import ROUNDING, Bools, Floats, Ints, is_number
 from ..lazy import cached_property
 from .evidence import NOT_NUMERIC
-from .forms import is_number as is_number
+from .roles import Facts, Role, is_named_as_identifier, is_named_as_row_number
 from .spelling import Spelling
 from .stored import ColumnKind, StoredColumn
 from .times import MICROSECONDS, as_times, decode_times, encode_time, microseconds, origin_amid
-from .times import ticks_of as ticks_of
 
 Rounding = Literal["nearest", "up", "down"]
 
@@ -50,25 +48,55 @@ class ColumnType:
 class Column(StoredColumn):
     """A column as numbers, where it holds any. Conversions happen when first asked for."""
 
+    @classmethod
+    def empty(cls, count: int) -> "Column":
+        """Missing cells that belong to no column of the table."""
+        return cls(pd.Series(np.full(count, np.nan)), np.nan, -1)
+
     @cached_property
     def kind(self) -> ColumnKind:
         """What the cells hold. Numbers stored as text are numbers; other text is "other"."""
         return "number" if self.spelling else self._stored_kind
 
     @cached_property
+    def role(self) -> Role:
+        if not self.holds_numbers:
+            return "other" if not self.is_text else "level" if self.is_category else "free text"
+        if self.is_time:
+            return "date" if self.kind == "datetime" else "duration"
+        if self.kind == "boolean":
+            return "flag"
+        if is_named_as_identifier(self.label) and self.facts.whole:
+            return "identifier"
+        if is_named_as_row_number(self.label) and self.facts.is_running:
+            return "identifier"
+        return "flag" if self._holds_only_flags else "measure"
+
+    @cached_property
+    def facts(self) -> Facts:
+        """Dask sets these to the facts of the whole column, where it holds a few of the rows."""
+        present, unread = self.values[~self.missing] + self.origin, np.count_nonzero(self.unread)
+        return Facts.of(present, len(self.values), int(unread))
+
+    @property
+    def filled(self) -> tuple[int, int]:
+        """How many cells have a value, and how many there are."""
+        if facts := vars(self).get("facts"):
+            return facts.present, facts.rows
+        return len(self.missing) - int(np.count_nonzero(self.missing)), len(self.missing)
+
+    @cached_property
     def is_category(self) -> bool:
         """Whether it is text or categorical with repeated levels, boolean, or 0 and 1."""
         if not self.holds_numbers:
             return self.is_text and self.levels.are_repeated
-        if self.is_time or self.origin or not self.may_be_flags:
-            return False
-        present = self.values[~self.missing]
-        return np.array_equal(pd.unique(np.sort(present)), [0, 1])
+        return not self.is_time and self._holds_only_flags and self.facts.has_both_flags
 
     @property
-    def may_be_flags(self) -> bool:
-        """A quick look at the first cells: false if one is neither 0 nor 1."""
-        return all(cell != cell or cell in (0, 1) for cell in self.values[:64].tolist())
+    def _holds_only_flags(self) -> bool:
+        # A look at the first cells spares most columns the count of their facts.
+        first = self.values[:64].tolist()
+        return all(cell != cell or cell in (0, 1) for cell in first) and self.facts.only_flags
 
     @property
     def is_time(self) -> bool:
@@ -132,24 +160,49 @@ class Column(StoredColumn):
 
     def counted_from(self, origin: int) -> "Column":
         """This column with its `values` counted from another origin."""
-        if origin == self.origin:
-            return self
-        other = copy.copy(self)
-        other.__dict__.pop("values", None)
-        other._others = {}
-        other.origin = origin
+        return self if origin == self.origin else self._with(["values", "_whole"], origin=origin)
+
+    def hiding(self, rows: Ints) -> "Column":
+        """This column with more of its cells missing. Nothing is parsed again."""
+        cells = np.zeros(len(self.series), dtype=bool)
+        cells[rows] = True
+        hidden = cells if self.hidden is None else cells | self.hidden
+        if self.holds_numbers:
+            new: Any = {"values": np.where(cells, np.nan, self.values)}
+        else:
+            new = {"levels": self.levels.without(cells)}
+        stale = ["missing", "facts", "role", "is_category", "placeholders"]
+        return self._with(stale, hidden=hidden, _whole=self.whole, **new)
+
+    @property
+    def whole(self) -> "Column":
+        """This column with no cell hidden."""
+        return self if self.hidden is None else self._whole
+
+    @cached_property
+    def _whole(self) -> "Column":
+        return Column(self.series, self.label, self.position).read_as(self.type)
+
+    def _with(self, stale: list[str], **new: Any) -> "Column":
+        other = Column(self.series, self.label, self.position)
+        kept = {name: part for name, part in vars(self).items() if name not in (*stale, "_others")}
+        vars(other).update(kept | new)
         return other
 
     @cached_property
     def values(self) -> Floats:
         """The cells as float64, NaN where missing. This may be the user's memory: never write."""
         self.require_numbers()
+        values = self._as_floats()
+        return values if self.hidden is None else np.where(self.hidden, np.nan, values)
+
+    def _as_floats(self) -> Floats:
         if self.is_time:
             return microseconds(self.times, self.origin)
         if self.origin:
             return self._less_origin()
         if self.spelling:
-            return np.asarray(self.levels.per_row(self._level_numbers, np.nan))
+            return np.asarray(self.levels.per_row(self.level_numbers, np.nan))
         dtype = self.series.dtype
         if isinstance(dtype, np.dtype) and dtype.kind != "O":
             return np.asarray(self.series.to_numpy(), dtype=np.float64)
@@ -158,7 +211,9 @@ class Column(StoredColumn):
 
     @cached_property
     def missing(self) -> Bools:
-        return np.isnan(self.values) if self.holds_numbers else self.series.isna().to_numpy()
+        if self.holds_numbers:
+            return np.isnan(self.values)
+        return self.series.isna().to_numpy() if self.hidden is None else self.levels.ids < 0
 
     @property
     def usable(self) -> Bools:

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
-from .forms import Form, by_form, is_number
-from .names import is_named_as_label
-from .placeholders import is_placeholder
-from .spelling import Spelling
+from ..arrays import is_number
+from .levels import Levels
+from .roles import is_named_as_identifier
+from .spelling import Form, Spelling, is_placeholder
 
 NOT_NUMERIC = "not numeric"
 # With more words than this share, numbers are levels among others (2 to 10, J, Q, K, A) or codes
@@ -53,13 +52,13 @@ class Evidence:
     labels: int = 0
 
     @classmethod
-    def of(cls, cells: Any, counts: Ints) -> "Evidence":
-        """From distinct cells, and how often each occurs."""
+    def of(cls, levels: Levels) -> "Evidence":
+        cells, counts = levels.values, levels.counts
         forms: Counter[Form] = Counter()
         fractions: Counter[str] = Counter()
         numeric = np.array([type(c) is not str and is_number(c) for c in cells], dtype=bool)
         plain, padded, labels, ends = int(counts[numeric].sum()), 0, 0, []
-        for form, at, digits in by_form(cells):
+        for form, at, digits in levels.forms:
             numeric[at] = True
             forms[form] += int(counts[at].sum())
             from_zero = int(counts[at][[text[0] == "0" for text in digits]].sum())
@@ -125,7 +124,7 @@ class Evidence:
         if not self.is_mostly_numbers:
             return NOT_NUMERIC
         long = sum(n for form, n in self.forms.items() if len(form.digits) > _MOST_DIGITS)
-        if self.is_digits_only and (is_named_as_label(label) or 2 * long > self.numbers):
+        if self.is_digits_only and (is_named_as_identifier(label) or 2 * long > self.numbers):
             return "identifier"
         if self.labels > (1 - _STRAYS) * self.numbers:
             return "months or phone numbers"

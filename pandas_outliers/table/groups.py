@@ -1,9 +1,9 @@
-"""Groups of rows as integer codes, from whatever `groupby` takes."""
+"""Groups of rows as integer ids, from whatever `groupby` takes."""
 
 import copy
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,8 @@ from pandas.api.types import infer_dtype, is_hashable
 
 from ..arrays import Ints, Rows
 from ..lazy import cached_property
-from .padded import PaddedGroups
-
-if TYPE_CHECKING:
-    from .table import Table
+from ..parallel import blocks
+from .frame import Frame
 
 _FAMILIES = {
     "integer": "numbers",
@@ -28,6 +26,10 @@ _FAMILIES = {
     "timedelta": "timedeltas",
     "timedelta64": "timedeltas",
 }
+
+_WIDTHS_PER_DOUBLING = 4
+# A row's place in its block takes these bits of a sort key, and its group the others.
+_ROW_BITS = 17
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,8 @@ class Keys:
         ours, theirs = np.zeros(len(self), dtype=np.intp), np.zeros(len(known), dtype=np.intp)
         for name, mine, other in zip(self.names, self.values, known.values, strict=True):
             _require_same_family(name, mine, other)
-            codes, uniques = pd.factorize(np.concatenate([_objects(other), _objects(mine)]))
-            merged = pd.factorize(np.concatenate([theirs, ours]) * (len(uniques) + 1) + codes)[0]
+            ids, uniques = pd.factorize(np.concatenate([_objects(other), _objects(mine)]))
+            merged = pd.factorize(np.concatenate([theirs, ours]) * (len(uniques) + 1) + ids)[0]
             theirs, ours = merged[: len(known)], merged[len(known) :]
         return pd.Index(theirs).get_indexer(pd.Index(ours))
 
@@ -69,43 +71,43 @@ class Groups:
     rows: int
     keys: Keys
     # The group of each row; None where the call has no groups.
-    codes: Ints | None = None
+    ids: Ints | None = None
     key_positions: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.keys)
 
     @cached_property
-    def row_codes(self) -> Ints:
-        return np.zeros(self.rows, dtype=np.intp) if self.codes is None else self.codes
+    def row_ids(self) -> Ints:
+        return np.zeros(self.rows, dtype=np.intp) if self.ids is None else self.ids
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.row_codes, minlength=len(self))
+        return np.bincount(self.row_ids, minlength=len(self))
 
     @cached_property
     def order(self) -> Ints:
         """Row positions, group by group."""
         # NumPy sorts 16-bit integers by radix, several times faster than wider ones.
-        narrow = self.row_codes.astype(np.uint16) if len(self) <= 2**16 else self.row_codes
+        narrow = self.row_ids.astype(np.uint16) if len(self) <= 2**16 else self.row_ids
         return np.argsort(narrow, kind="stable")
 
     @cached_property
-    def padded(self) -> PaddedGroups:
-        return PaddedGroups.of(self.sizes, self.row_codes)
+    def padded(self) -> "PaddedGroups":
+        return PaddedGroups.of(self.sizes, self.row_ids)
 
     def members(self) -> list[Rows]:
         """The rows of each group."""
-        if self.codes is None:
+        if self.ids is None:
             return [slice(0, self.rows)]
         return list(np.split(self.order, np.cumsum(self.sizes))[:-1])
 
     def per_row(self, per_group: Any) -> Any:
         """Spread a value per group over the rows, in a shape that broadcasts against a column."""
-        return per_group if self.codes is None else per_group[self.codes]
+        return per_group if self.ids is None else per_group[self.ids]
 
 
-def find_groups(table: "Table", by: Any) -> Groups:
+def find_groups(table: Frame, by: Any) -> Groups:
     if by is None:
         return Groups(len(table), Keys([], []))
     items = _as_items(table, by)
@@ -113,19 +115,19 @@ def find_groups(table: "Table", by: Any) -> Groups:
     names = [f"group_{i}" if key.name is None else key.name for i, key in enumerate(keys)]
     labels = [item.key if isinstance(item, pd.Grouper) else item for item in items]
     positions = [table.column(label).position for label in labels if _is_column(table, label)]
-    codes, distinct = distinct_keys(names, keys)
-    return Groups(len(table), distinct, codes, tuple(positions))
+    ids, distinct = distinct_keys(names, keys)
+    return Groups(len(table), distinct, ids, tuple(positions))
 
 
 def distinct_keys(names: list[Hashable], keys: list[pd.Index]) -> tuple[Ints, Keys]:
     """The group of each row, and the sorted keys of the groups. A missing key is a group too."""
-    codes: Ints = np.zeros(0, dtype=np.intp)
+    ids: Ints = np.zeros(0, dtype=np.intp)
     for i, key in enumerate(keys):
         part, count = _ranks(key)
-        codes = pd.factorize(codes * (count + 1) + part, sort=True)[0] if i else part
-    member = np.zeros(codes.max(initial=-1) + 1, dtype=np.intp)
-    member[codes] = np.arange(len(codes))
-    return codes, Keys(names, [key[member] for key in keys])
+        ids = pd.factorize(ids * (count + 1) + part, sort=True)[0] if i else part
+    member = np.zeros(ids.max(initial=-1) + 1, dtype=np.intp)
+    member[ids] = np.arange(len(ids))
+    return ids, Keys(names, [key[member] for key in keys])
 
 
 def _ranks(key: pd.Index) -> tuple[Ints, int]:
@@ -143,12 +145,12 @@ def _ranks(key: pd.Index) -> tuple[Ints, int]:
     return part, len(uniques)
 
 
-def names_only(table: "Table", by: Any) -> bool:
+def names_only(table: Frame, by: Any) -> bool:
     """Whether `by` finds its keys in any table, instead of holding the keys of this one."""
     return by is None or not any(_holds_keys(item) for item in _as_items(table, by))
 
 
-def require_fixed_bins(table: "Table") -> None:
+def require_fixed_bins(table: Frame) -> None:
     """Refuse time bins that start wherever the data does, and so differ from batch to batch."""
     by = table.request.by
     for item in by if isinstance(by, list | tuple) else [by]:
@@ -175,7 +177,7 @@ def require_fixed_bins(table: "Table") -> None:
             )
 
 
-def _as_items(table: "Table", by: Any) -> list[Any]:
+def _as_items(table: Frame, by: Any) -> list[Any]:
     if isinstance(by, tuple) and by and not table.has(by):
         return list(by)
     if not isinstance(by, list):
@@ -193,16 +195,16 @@ def _holds_keys(item: Any) -> bool:
     return pd.api.types.is_list_like(item) and not isinstance(item, tuple | Mapping)
 
 
-def _is_column(table: "Table", item: Any) -> bool:
+def _is_column(table: Frame, item: Any) -> bool:
     return not table.is_series and item is not None and table.has(item)
 
 
-def _names(table: "Table", item: Any) -> bool:
+def _names(table: Frame, item: Any) -> bool:
     is_level = item is not None and is_hashable(item) and item in table.data.index.names
     return is_level or _is_column(table, item)
 
 
-def _key(table: "Table", item: Any) -> Any:
+def _key(table: Frame, item: Any) -> Any:
     index = table.data.index
     if isinstance(item, pd.Grouper):
         return _grouper_key(table, item)
@@ -222,13 +224,13 @@ def _key(table: "Table", item: Any) -> Any:
     return pd.Index(column.series, name=column.label, tupleize_cols=False)
 
 
-def _grouper_times(table: "Table", grouper: Any) -> Any:
+def _grouper_times(table: Frame, grouper: Any) -> Any:
     if grouper.key is not None:
         return _key(table, grouper.key)
     return table.data.index.get_level_values(grouper.level or 0)
 
 
-def _grouper_key(table: "Table", grouper: Any) -> Any:
+def _grouper_key(table: Frame, grouper: Any) -> Any:
     key = _grouper_times(table, grouper)
     if grouper.freq is None or key.isna().all():
         return key
@@ -263,3 +265,46 @@ def _family(keys: pd.Index) -> str:
     family = _FAMILIES.get(inferred, inferred)
     has_zone = family == "datetimes" and getattr(present[0], "tzinfo", None) is not None
     return "datetimes with a time zone" if has_zone else family
+
+
+@dataclass(frozen=True)
+class PaddedGroups:
+    """Each group gets a stretch of one buffer, padded to one of a few widths.
+
+    Groups of one width lie side by side, so they form a matrix whose rows sort in one call.
+    """
+
+    starts: Ints
+    slots: Ints
+    matrices: list[tuple[slice, int]]
+    length: int
+
+    @classmethod
+    def of(cls, sizes: Ints, ids: Ints) -> "PaddedGroups":
+        """Lay out groups of these sizes, given the group of each row."""
+        steps = np.ceil(np.log2(np.maximum(sizes, 1)) * _WIDTHS_PER_DOUBLING)
+        widths = np.maximum(np.ceil(2 ** (steps / _WIDTHS_PER_DOUBLING)).astype(np.intp), sizes)
+        by_width = np.argsort(widths, kind="stable")
+        starts = np.empty_like(widths)
+        starts[by_width] = np.cumsum(widths[by_width]) - widths[by_width]
+        matrices, end = [], 0
+        for width, count in zip(*np.unique(widths, return_counts=True), strict=True):
+            matrices.append((slice(end, end + width * count), int(width)))
+            end += int(width * count)
+        return cls(starts, _slots(starts, ids), matrices, end)
+
+
+def _slots(starts: Ints, ids: Ints) -> Ints:
+    """Each row's place in the buffer, found a block at a time so that the work stays in cache."""
+    bits = max(_ROW_BITS, len(starts).bit_length())
+    key_type: Any = np.uint32 if bits + len(starts).bit_length() <= 32 else np.uint64
+    slots, free = np.empty(len(ids), dtype=np.intp), starts.copy()
+    for block in blocks(len(ids), 2**bits):
+        own = ids[block]
+        keys = own.astype(key_type) << key_type(bits) | np.arange(len(own), dtype=key_type)
+        keys.sort()
+        rows = (keys & key_type(2**bits - 1)).astype(np.intp)
+        sizes = np.bincount(own, minlength=len(starts))
+        slots[block][rows] = np.repeat(free - np.cumsum(sizes) + sizes, sizes) + np.arange(len(own))
+        free += sizes
+    return slots

@@ -1,15 +1,14 @@
-"""A column as its distinct values and a code per row, so that each value is looked at once."""
+"""A column as its distinct values and an id per row, so that each value is looked at once."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints, Objects
-
-if TYPE_CHECKING:
-    from .column import Column
+from ..arrays import Bools, Ints, Objects
+from ..lazy import cached_property
+from .spelling import Forms, by_form
 
 # Categories have at least two cells a level. Beyond a handful of levels they have five, since
 # names repeat now and then too; and few of their cells hold a level that occurs only once.
@@ -25,17 +24,35 @@ class Levels:
     values: Objects
     counts: Ints
     # -1 where the cell is missing.
-    codes: Ints
+    ids: Ints
 
     @classmethod
     def of(cls, series: pd.Series) -> "Levels":
-        codes, distinct = series.factorize()
-        counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-        return cls(np.asarray(distinct.astype(object), dtype=object), counts, codes)
+        ids, distinct = series.factorize()
+        counts = np.bincount(ids + 1, minlength=len(distinct) + 1)[1:]
+        return cls(np.asarray(distinct.astype(object), dtype=object), counts, ids)
 
     def per_row(self, per_level: Any, missing: Any) -> Any:
         """Spread an entry per level over the rows."""
-        return np.append(per_level, missing).take(self.codes)
+        return np.append(per_level, missing).take(self.ids)
+
+    def without(self, hidden: Bools) -> "Levels":
+        """As if these rows were missing."""
+        kept = Levels.of(pd.Series(self.ids).where(~hidden & (self.ids >= 0)))
+        return Levels(self.values[kept.values.astype(np.intp)], kept.counts, kept.ids)
+
+    @cached_property
+    def index(self) -> pd.Index:
+        return pd.Index(self.values, dtype=object, tupleize_cols=False)
+
+    def ids_among(self, known: pd.Index) -> Ints:
+        """Each cell's position among other levels; -1 where it is missing or unknown."""
+        ids: Ints = self.per_row(known.get_indexer(self.index), -1)
+        return ids
+
+    @cached_property
+    def forms(self) -> Forms:
+        return by_form(self.values)
 
     @property
     def are_repeated(self) -> bool:
@@ -44,18 +61,3 @@ class Levels:
         needed = 2 if levels <= _HANDFUL else _CELLS_PER_LEVEL
         singles = int(np.count_nonzero(self.counts == 1))
         return levels > 1 and cells >= needed * levels and singles <= max(_SINGLES * cells, 1)
-
-
-def levels_of(column: "Column") -> pd.Index:
-    """The distinct values, in order of appearance."""
-    return _as_index(column.levels.values)
-
-
-def level_codes(column: "Column", levels: pd.Index) -> Ints:
-    """Each cell's position among `levels`; -1 where it is missing or unknown."""
-    codes: Ints = column.levels.per_row(levels.get_indexer(levels_of(column)), -1)
-    return codes
-
-
-def _as_index(cells: Any) -> pd.Index:
-    return pd.Index(np.asarray(cells, dtype=object), dtype=object, tupleize_cols=False)

@@ -20,7 +20,7 @@ _MANY_REPEATS = 0.4
 _REGULAR_SHARE, _JITTER = 0.6, 0.15
 # A few repeated times, as when the clocks go back, do not make a series any less of one.
 _FEW_REPEATS = 0.01
-_FEWEST_GAPS = 4
+_FEWEST_INTERVALS = 4
 # The search for a group key looks at no more rows and columns than this.
 _ROWS_SEARCHED, _COLUMNS_SEARCHED = 20_000, 50
 
@@ -44,9 +44,9 @@ def with_regular_times(table: Table) -> Table:
     timed = with_times(table)
     if timed is table:
         return table
-    gaps = _gaps(timed.timeline)
-    steps = gaps[gaps > 0]
-    if len(steps) < max(_FEWEST_GAPS, (1 - _FEW_REPEATS) * len(gaps), len(table) / 2):
+    intervals = _intervals(timed.timeline)
+    steps = intervals[intervals > 0]
+    if len(steps) < max(_FEWEST_INTERVALS, (1 - _FEW_REPEATS) * len(intervals), len(table) / 2):
         return table
     # Each series may have a pace of its own, so a gap is compared with the next.
     is_even = np.abs(steps[1:] / steps[:-1] - 1) < _JITTER
@@ -58,9 +58,9 @@ def warn_of_repeated_times(table: Table, *, only_with_key: bool = False) -> None
     """Warn where the rows look like several series that are judged as one."""
     if table.timeline.source is None:
         return
-    gaps = _gaps(table.timeline)
-    repeats = np.count_nonzero(gaps == 0)
-    if repeats < max(_MANY_REPEATS * len(gaps), _FEWEST_GAPS):
+    intervals = _intervals(table.timeline)
+    repeats = np.count_nonzero(intervals == 0)
+    if repeats < max(_MANY_REPEATS * len(intervals), _FEWEST_INTERVALS):
         return
     problem = f"{repeats:,} of {len(table):,} rows repeat the time of another row."
     key = _separating_key(table)
@@ -84,11 +84,11 @@ def _holds_dates(column: Column) -> bool:
     return isinstance(column.series.dtype, pd.PeriodDtype) or column.kind == "datetime"
 
 
-def _gaps(timeline: Timeline) -> Any:
+def _intervals(timeline: Timeline) -> Any:
     """The time from each row to the next of its group."""
     borders = np.cumsum(timeline.sizes[timeline.sizes > 0])[:-1] - 1
-    gaps = np.diff(timeline.times)
-    return np.delete(gaps, borders) if len(borders) else gaps
+    intervals = np.diff(timeline.times)
+    return np.delete(intervals, borders) if len(borders) else intervals
 
 
 def _separating_key(table: Table) -> Hashable | None:
@@ -96,7 +96,7 @@ def _separating_key(table: Table) -> Hashable | None:
     timeline, index = table.timeline, table.data.index
     rows = timeline.rows[:_ROWS_SEARCHED]
     moments = pd.DataFrame(
-        {"group": timeline.codes[: len(rows)], "time": timeline.times[: len(rows)]}
+        {"group": timeline.ids[: len(rows)], "time": timeline.times[: len(rows)]}
     )
     moment = moments.groupby(["group", "time"]).ngroup().to_numpy()
     keys = {name: index.get_level_values(i) for i, name in enumerate(index.names)}
@@ -106,8 +106,8 @@ def _separating_key(table: Table) -> Hashable | None:
     for name, key in keys.items():
         if name is None or key.dtype.kind == "f" or not pd.api.types.is_hashable(key[0]):
             continue
-        codes, levels = key.take(rows).factorize(use_na_sentinel=False)
-        distinct = len(np.unique(moment * len(levels) + codes))
+        ids, levels = key.take(rows).factorize(use_na_sentinel=False)
+        distinct = len(np.unique(moment * len(levels) + ids))
         # In a panel, most series are present at most times.
         is_panel = len(levels) <= 2 * np.bincount(moment).max()
         if is_panel and distinct >= (1 - _FEW_REPEATS) * len(rows):

@@ -1,31 +1,19 @@
 """Which columns a call judges, and why it leaves out the others."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
-
-import numpy as np
 
 from ..errors import listed
 from .column import Column
 from .evidence import NOT_NUMERIC
-from .names import is_named_as_label, is_named_as_row_number
-from .profile import Profile as Profile
 from .table import Table
 
 # What the columns are for. Numbers: for a column rule, a model of whole rows, or rescaling.
-# "mixed cells" and "mixed" add the categories to the first two.
+# "mixed cells" and "mixed rows" add the categories to the first two.
 # The others give one sort of column, and may find none. "levels" are the categories of text.
-Purpose = Literal[
-    "cells", "rows", "values", "mixed cells", "mixed", "categories", "levels", "text", "dates"
-]
-
-_WITH_CATEGORIES: dict[Purpose, Purpose] = {
-    "mixed cells": "cells",
-    "mixed": "rows",
-    "categories": "categories",
-}
-_MAY_FIND_NONE = ("categories", "levels", "text", "dates")
+Purpose = Literal["cells", "rows", "values", "mixed cells", "mixed rows", "levels", "text", "dates"]
+_MAY_FIND_NONE = ("levels", "text", "dates")
 _CONSTANT_FLAG = "0/1 column with one value"
 _EMPTY = "no values"
 
@@ -50,6 +38,12 @@ class ColumnSelection:
             kept, {i: "excluded" if i in table.excluded else others for i in left_out}, named
         )
 
+    def without(self, is_unwanted: Callable[[Column], bool], why: str) -> "ColumnSelection":
+        """Less some of the columns, unless that would leave none."""
+        notes = {column.position: why for column in self.columns if is_unwanted(column)}
+        kept = [column for column in self.columns if column.position not in notes]
+        return replace(self, columns=kept, notes=self.notes | notes) if kept else self
+
 
 class NoUsableColumn(ValueError):
     """A rule has nothing to judge. `notes` gives the reason for each column, by position."""
@@ -60,18 +54,11 @@ class NoUsableColumn(ValueError):
 
 
 def select(
-    table: Table,
-    purpose: Purpose,
-    reserved: Mapping[int, str] | None = None,
-    profiles: Mapping[int, Profile] | None = None,
+    table: Table, purpose: Purpose, reserved: Mapping[int, str] | None = None
 ) -> ColumnSelection:
-    """Pick the columns of a call.
-
-    `reserved` maps positions that have another role to that role. `profiles` stand in for the
-    values where the table holds only part of the data.
-    """
+    """Pick the columns of a call. `reserved` maps positions that have another use to that use."""
     request = table.request
-    roles = _roles(table) | dict(reserved or {})
+    uses = _uses(table) | dict(reserved or {})
     if table.is_series:
         _refuse_columns_on_series(table)
         return ColumnSelection(table.columns, single=True)
@@ -81,15 +68,13 @@ def select(
         )
         if not selection.columns:
             raise ValueError("No column is left to judge. Name at least one in columns=.")
-        notes = {position: roles.get(position, note) for position, note in selection.notes.items()}
+        notes = {position: uses.get(position, note) for position, note in selection.notes.items()}
         return replace(selection, notes=notes, single=table.has(request.columns))
 
-    notes = dict.fromkeys(table.excluded, "excluded") | roles
+    notes = dict.fromkeys(table.excluded, "excluded") | uses
     for column in table.columns:
-        if column.position not in notes:
-            profile = None if profiles is None else profiles.get(column.position)
-            if reason := _reason_to_leave_out(column, purpose, profile):
-                notes[column.position] = reason
+        if column.position not in notes and (reason := _reason_to_leave_out(column, purpose)):
+            notes[column.position] = reason
     if len(notes) == len(table.columns):
         # Empty or constant data is no mistake of the caller's: judge it, and flag nothing.
         notes = {i: note for i, note in notes.items() if note not in (_CONSTANT_FLAG, _EMPTY)}
@@ -106,30 +91,36 @@ def select(
     return ColumnSelection(columns, notes, named=False)
 
 
-def select_any(table: Table, purpose: Purpose) -> ColumnSelection:
-    """As `select`, but empty where no column is usable."""
-    try:
-        return select(table, purpose)
-    except NoUsableColumn as error:
-        return ColumnSelection([], error.notes, named=False)
+def select_any(table: Table, *purposes: Purpose) -> ColumnSelection:
+    """The columns for any of these purposes, if any. The first purpose explains the others."""
+    if table.is_series or table.request.columns is not None:
+        return select(table, purposes[0])
+    notes: dict[int, str] = {}
+    for i, purpose in enumerate(purposes):
+        try:
+            left_out = select(table, purpose).notes
+        except NoUsableColumn as refusal:
+            left_out = refusal.notes
+        notes = {k: why for k, why in notes.items() if k in left_out} if i else left_out
+    return ColumnSelection([c for c in table.columns if c.position not in notes], notes, False)
 
 
-def select_with_text_and_dates(table: Table, purpose: Purpose) -> ColumnSelection:
-    """The columns for a purpose, and also those of text and dates, where none were named."""
-    chosen = select_any(table, purpose)
-    others = [*select(table, "text").columns, *select(table, "dates").columns]
-    positions = {column.position for column in [*chosen.columns, *others]}
-    notes = {i: note for i, note in chosen.notes.items() if i not in positions}
-    return ColumnSelection([table.columns[i] for i in sorted(positions)], notes, named=False)
+def can_serve(column: Column, purpose: Purpose) -> bool:
+    """Whether a column's type suits a purpose, even if it would not be picked unnamed."""
+    if purpose in _MAY_FIND_NONE:
+        return column.kind == "datetime" if purpose == "dates" else column.is_text
+    if column.holds_numbers:
+        return column.kind != "datetime"
+    return purpose.startswith("mixed") and column.is_category
 
 
-def _roles(table: Table) -> dict[int, str]:
-    roles = dict.fromkeys(table.groups.key_positions, "group key")
+def _uses(table: Table) -> dict[int, str]:
+    uses = dict.fromkeys(table.groups.key_positions, "group key")
     if table.request.on is not None:
         source = table.timeline.source
         if source is not None and source.position >= 0:
-            roles[source.position] = "orders the rows"
-    return roles
+            uses[source.position] = "orders the rows"
+    return uses
 
 
 def _refuse_columns_on_series(table: Table) -> None:
@@ -142,60 +133,47 @@ def _refuse_columns_on_series(table: Table) -> None:
         )
 
 
-def _reason_to_leave_out(column: Column, purpose: Purpose, profile: Profile | None) -> str | None:
+def _reason_to_leave_out(column: Column, purpose: Purpose) -> str | None:
     if purpose == "text":
         return None if column.is_text else "not text"
     if purpose == "dates":
         return None if column.kind == "datetime" else "not a datetime"
-    if purpose in _WITH_CATEGORIES and column.is_category:
-        is_sparse = purpose == "mixed" and 2 * column.missing.sum() > len(column.missing)
-        return "more than half missing" if is_sparse else None
     if purpose == "levels":
-        return None if column.is_category and not column.holds_numbers else _no_category(column)
-    if purpose == "categories" or (purpose in _WITH_CATEGORIES and not column.holds_numbers):
-        return _no_category(column)
-    return _reason_among_numbers(column, _WITH_CATEGORIES.get(purpose, purpose), profile)
+        return None if column.role == "level" else _no_category(column)
+    if purpose.startswith("mixed") and column.is_category:
+        return _too_empty(column) if purpose == "mixed rows" else None
+    if not column.holds_numbers:
+        return _no_category(column) if purpose.startswith("mixed") else str(column.reading)
+    return _reason_among_numbers(column, purpose.removeprefix("mixed "))
 
 
 def _no_category(column: Column) -> str:
-    if column.holds_numbers or not column.is_text:
+    if column.role != "free text":
         return "not a category of text" if column.is_category else "not a category"
     if column.reading != NOT_NUMERIC:
         return str(column.reading)
     return "names or free text" if len(column.levels.values) > 1 else "one level"
 
 
-def _reason_among_numbers(column: Column, purpose: Purpose, profile: Profile | None) -> str | None:
-    if not column.holds_numbers:
-        return str(column.reading)
-    if column.kind == "boolean":
-        return "boolean"
-    if column.kind == "datetime" or (column.kind == "timedelta" and purpose != "cells"):
+def _reason_among_numbers(column: Column, purpose: str) -> str | None:
+    role = column.role
+    if role == "identifier" or column.kind == "boolean":
+        return "boolean" if role == "flag" else role
+    if role == "date" or (role == "duration" and purpose != "cells"):
         return f"{column.kind}: judged only where named"
-    if is_label(column, profile):
-        return "identifier"
     if purpose == "values":
         return "numbers stored as text" if column.is_text else None
     if purpose == "rows":
-        rows = profile.rows if profile else len(column.values)
-        present = profile.present if profile else rows - np.count_nonzero(column.missing)
-        if not present and column.is_text:
-            return _EMPTY
-        if 2 * present < rows:
-            return "more than half missing" if present else _EMPTY
+        return _too_empty(column)
+    if role != "flag":
         return None
-    if profile is None and not column.may_be_flags:
-        return None
-    profile = profile or Profile.of(column)
-    if not profile.present:
+    if not column.facts.present:
         return _EMPTY if column.series.dtype.kind in "OU" else None
-    if not profile.only_flags or column.is_time:
-        return None
-    return "0/1 column" if profile.has_both_flags else _CONSTANT_FLAG
+    return "0/1 column" if column.facts.has_both_flags else _CONSTANT_FLAG
 
 
-def is_label(column: Column, profile: Profile | None = None) -> bool:
-    """Whether a column of numbers names things, as identifiers, postcodes and row numbers do."""
-    if is_named_as_label(column.label):
-        return (profile or Profile.of(column)).whole
-    return is_named_as_row_number(column.label) and (profile or Profile.of(column)).is_running
+def _too_empty(column: Column) -> str | None:
+    present, rows = column.filled
+    if not present and (rows or column.is_text):
+        return _EMPTY
+    return "more than half missing" if 2 * present < rows else None

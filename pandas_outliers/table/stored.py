@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from ..arrays import Bools, Floats, subsample
+from ..arrays import Bools, Floats, is_number, subsample
 from ..lazy import cached_property
 from .evidence import NOT_NUMERIC, Evidence
-from .forms import is_number
 from .levels import Levels
-from .placeholders import is_placeholder
-from .spelling import Spelling
+from .spelling import Spelling, is_placeholder
 
 ColumnKind = Literal["number", "boolean", "timedelta", "datetime", "other"]
 
@@ -48,6 +46,8 @@ class StoredColumn:
         self.series = series
         self.label = label
         self.position = position
+        # The cells that count as missing though the series has them, as codes do in an audit.
+        self.hidden: Bools | None = None
         # Kept, since a fitted rule asks several times, and each would parse the text again.
         self._others: dict[Spelling | str, Self] = {}
 
@@ -86,17 +86,18 @@ class StoredColumn:
 
     @cached_property
     def levels(self) -> Levels:
-        return Levels.of(self.series)
+        levels = Levels.of(self.series)
+        return levels if self.hidden is None else levels.without(self.hidden)
 
     @cached_property
     def evidence(self) -> Evidence:
         """What the cells of a text column say about being numbers."""
         if len(self.series) > _SAMPLE and "levels" not in self.__dict__:
             some = Levels.of(self.series.iloc[subsample(len(self.series), _SAMPLE)])
-            seen = Evidence.of(some.values, some.counts)
+            seen = Evidence.of(some)
             if seen.words >= _MANY_WORDS and not seen.numbers:
                 return replace(seen, words=seen.words * len(self.series) // _SAMPLE)
-        return Evidence.of(self.levels.values, self.levels.counts)
+        return Evidence.of(self.levels)
 
     @cached_property
     def reading(self) -> Spelling | str:
@@ -118,7 +119,7 @@ class StoredColumn:
             return self
         if reading not in self._others:
             other = type(self)(self.series, self.label, self.position)
-            other.levels, other.reading = self.levels, reading
+            other.levels, other.reading, other.hidden = self.levels, reading, self.hidden
             self._others[reading] = other
         return self._others[reading]
 
@@ -133,7 +134,7 @@ class StoredColumn:
         if not self.is_text:
             return np.zeros(len(self.series), dtype=bool)
         levels = self.levels
-        found = np.isnan(self._level_numbers) if self.spelling else levels.counts > 0
+        found = np.isnan(self.level_numbers) if self.spelling else levels.counts > 0
         found[found] = [is_placeholder(cell) for cell in levels.values[found]]
         cells: Bools = levels.per_row(found, False)
         return cells
@@ -143,13 +144,13 @@ class StoredColumn:
         """Among numbers stored as text, the cells that are neither numbers nor placeholders."""
         if not self.spelling:
             return np.zeros(len(self.series), dtype=bool)
-        cells: Bools = self.levels.per_row(np.isnan(self._level_numbers), False)
+        cells: Bools = self.levels.per_row(np.isnan(self.level_numbers), False)
         return cells & ~self.placeholders
 
     @cached_property
-    def _level_numbers(self) -> Floats:
+    def level_numbers(self) -> Floats:
         assert self.spelling is not None
-        return self.spelling.read(self.levels.values)
+        return self.spelling.read(self.levels.values, self.levels.forms)
 
     @property
     def is_numbered_levels(self) -> bool:

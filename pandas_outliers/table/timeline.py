@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,10 @@ import pandas as pd
 from ..arrays import Bools, Ints
 from ..errors import quietly
 from ..lazy import cached_property
-from .column import Column, ticks_of
-
-if TYPE_CHECKING:
-    from .table import Table
+from .column import Column
+from .frame import Frame
+from .groups import Groups
+from .times import ticks_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Timeline:
         return np.arange(self.sizes.sum()) if self.order is None else self.order
 
     @cached_property
-    def codes(self) -> Ints:
+    def ids(self) -> Ints:
         """The group at each place."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
@@ -115,7 +115,7 @@ class Timeline:
     def windows(self, usable: Bools, window: Any, center: bool) -> tuple[Ints, Ints]:
         """Each row's window, as start and end positions among the usable rows alone."""
         before = np.concatenate([[0], np.cumsum(usable)])
-        first, last = (before[edge] for edge in self.edges_of(self.codes))
+        first, last = (before[edge] for edge in self.edges_of(self.ids))
         if isinstance(window, Integral):
             ahead = (int(window) - 1) // 2 if center else 0
             starts = np.maximum(before[:-1] - (int(window) - 1 - ahead), first)
@@ -129,7 +129,7 @@ class Timeline:
     def _count_until(self, limits: Ints) -> Ints:
         # Ranks of the times let one sorted key hold both the group and the time.
         distinct = np.sort(self.times)
-        group = self.codes * (len(distinct) + 1)
+        group = self.ids * (len(distinct) + 1)
         keys = group + np.searchsorted(distinct, self.times, side="right")
         return np.searchsorted(keys, group + np.searchsorted(distinct, limits, "right"), "right")
 
@@ -172,27 +172,26 @@ def as_span(span: Any, option: str) -> pd.Timedelta:
     return length
 
 
-def find_timeline(table: "Table", on: Any) -> Timeline:
-    groups = table.groups
-    source = _source(table, on)
-    codes = groups.codes
-    sizes = np.array([len(table)]) if codes is None else groups.sizes
-    is_grouped = codes is None or bool((codes[1:] >= codes[:-1]).all())
+def find_timeline(table: Frame, groups: Groups) -> Timeline:
+    source = _source(table, table.request.on)
+    ids = groups.ids
+    sizes = np.array([len(table)]) if ids is None else groups.sizes
+    is_grouped = ids is None or bool((ids[1:] >= ids[:-1]).all())
     if source is None:
         return Timeline(None if is_grouped else groups.order, sizes, None)
     times = _ticks(source)
     has_time = ~source.times.isna() if source.is_time else np.isfinite(times)
     rises = times[1:] >= times[:-1]
-    if codes is not None:
-        rises |= codes[1:] > codes[:-1]
+    if ids is not None:
+        rises |= ids[1:] > ids[:-1]
     if is_grouped and has_time.all() and rises.all():
         return Timeline(None, sizes, source)
     rows = np.flatnonzero(has_time)
     rows = rows[np.argsort(times[rows], kind="stable")]
-    if codes is None:
+    if ids is None:
         return Timeline(rows, np.array([len(rows)]), source)
     # NumPy sorts 16-bit integers by radix, several times faster than wider ones.
-    keys = codes[rows].astype(np.uint16 if len(groups) <= 2**16 else np.intp)
+    keys = ids[rows].astype(np.uint16 if len(groups) <= 2**16 else np.intp)
     rows = rows[np.argsort(keys, kind="stable")]
     return Timeline(rows, np.bincount(keys, minlength=len(groups)), source)
 
@@ -201,7 +200,7 @@ def _ticks(source: Column) -> Any:
     return ticks_of(source.times) if source.is_time else source.values
 
 
-def _source(table: "Table", on: Any) -> Column | None:
+def _source(table: Frame, on: Any) -> Column | None:
     index: Any = table.data.index
     if on is None:
         levels = [index.get_level_values(i) for i in range(index.nlevels)]

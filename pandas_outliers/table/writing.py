@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
-from .column import Column, is_number, round_whole
+from ..arrays import Floats, Ints, is_number
+from .column import Column, round_whole
 
 _EXACT_AS_FLOAT = 2**53
 
@@ -136,8 +136,8 @@ def _write_text(column: Column, rows: Ints, values: Any) -> pd.Series:
     rows, values = rows[wanted], values[wanted]
     if not column.spelling:
         return write_levels(column, rows, values)
-    codes, numbers = pd.factorize(values + column.origin)
-    texts = np.array([*map(column.spelling.write, numbers.tolist()), np.nan], dtype=object)[codes]
+    ids, numbers = pd.factorize(values + column.origin)
+    texts = np.array([*map(column.spelling.write, numbers.tolist()), np.nan], dtype=object)[ids]
     if column.evidence.plain > column.evidence.forms.total():
         # Real numbers with a few words among them, as read from a spreadsheet.
         texts = np.array(_as_objects(column, values + column.origin), dtype=object)

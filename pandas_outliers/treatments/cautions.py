@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..detectors import wording
+from ..detectors.findings import Findings
 from ..detectors.kinds import CODE
-from ..detectors.result import ColumnResult
 from ..errors import listed, warn
 from ..table import Column, Data
 
@@ -31,7 +31,7 @@ def without_cautions() -> Iterator[None]:
         _is_wanted.reset(token)
 
 
-def warn_of_codes(results: Sequence[ColumnResult]) -> None:
+def warn_of_codes(results: Sequence[Findings]) -> None:
     """Say which cells `clip` gives the median."""
     found = []
     for result in results:
@@ -48,7 +48,7 @@ def warn_of_codes(results: Sequence[ColumnResult]) -> None:
 
 
 def warn_of_large_changes(
-    verb: str, results: Sequence[ColumnResult], treated: Data, is_fitted: bool
+    verb: str, results: Sequence[Findings], treated: Data, is_fitted: bool
 ) -> None:
     shares, constant = [], []
     for result in results:
@@ -61,7 +61,7 @@ def warn_of_large_changes(
         is_large = count > _SHARE_WORTH_A_WARNING * present
         if not (is_large or _is_flat(result)):
             continue
-        count -= int(result.trusted.sum())
+        count -= int(np.count_nonzero(result.trusted))
         cells = treated if isinstance(treated, pd.Series) else treated.iloc[:, column.position]
         if count and _is_constant(Column(cells, None, 0)) and not _is_constant(column):
             constant.append(column.name)
@@ -76,7 +76,7 @@ def warn_of_large_changes(
         )
 
 
-def _is_flat(result: ColumnResult) -> bool:
+def _is_flat(result: Findings) -> bool:
     """Whether the first unflagged cells are all equal, as they must be if the column is to be."""
     column, kept = result.column, ~result.mask[:_FIRST_CELLS]
     cells = column.values if column.holds_numbers else column.series.array

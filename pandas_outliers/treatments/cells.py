@@ -11,7 +11,7 @@ import pandas as pd
 from ..arrays import pick
 from ..detectors.detection import Detection
 from ..detectors.fills import FILL_STATISTICS
-from ..detectors.result import ColumnResult
+from ..detectors.findings import Findings
 from ..errors import listed, nearest, suggestion, warn
 from ..parallel import for_columns
 from ..table import Column, Data, writing
@@ -26,20 +26,20 @@ class Treatment(Verb):
     """A verb that returns the data with new values in the flagged cells."""
 
     @abstractmethod
-    def change(self, detection: Detection, result: ColumnResult) -> pd.Series:
+    def change(self, detection: Detection, result: Findings) -> pd.Series:
         """A whole column, with its flagged cells changed. It has at least one."""
 
-    def check(self, detection: Detection, results: Sequence[ColumnResult]) -> None:
+    def check(self, detection: Detection, results: Sequence[Findings]) -> None:
         """Raise or warn before any column is changed, also where nothing is flagged."""
 
-    def results(self, detection: Detection) -> list[ColumnResult]:
+    def results(self, detection: Detection) -> list[Findings]:
         return detection.treated(self.called)
 
     def apply(self, detection: Detection) -> Any:
         results = self.results(detection)
         self.check(detection, results)
 
-        def changed(result: ColumnResult) -> pd.Series | None:
+        def changed(result: Findings) -> pd.Series | None:
             return self.change(detection, result) if len(result.flagged) else None
 
         columns = zip(results, for_columns(changed, results, len(detection.table)), strict=True)
@@ -59,7 +59,7 @@ class Mask(Treatment):
     def tags(self) -> VerbTags:
         return VerbTags(reads="each row", changes_cells=True, widens="for gaps")
 
-    def change(self, detection: Detection, result: ColumnResult) -> pd.Series:
+    def change(self, detection: Detection, result: Findings) -> pd.Series:
         return writing.blank(result.column, result.flagged)
 
 
@@ -71,7 +71,7 @@ class Clip(Treatment):
     def tags(self) -> VerbTags:
         return VerbTags(reads="each row", changes_cells=True)
 
-    def results(self, detection: Detection) -> list[ColumnResult]:
+    def results(self, detection: Detection) -> list[Findings]:
         has_cells = detection.selection.named or not detection.judges_rows
         results = detection.treated(self.called) if has_cells else []
         if not has_cells or any(result.clipped is None for result in results):
@@ -81,10 +81,10 @@ class Clip(Treatment):
             )
         return results
 
-    def check(self, detection: Detection, results: Sequence[ColumnResult]) -> None:
+    def check(self, detection: Detection, results: Sequence[Findings]) -> None:
         warn_of_codes(results)
 
-    def change(self, detection: Detection, result: ColumnResult) -> pd.Series:
+    def change(self, detection: Detection, result: Findings) -> pd.Series:
         assert result.clipped is not None
         if result.column.holds_numbers and np.isinf(result.clipped).any():
             raise ValueError(
@@ -107,7 +107,7 @@ class Replace(Treatment):
         fills = [name for name in FILL_STATISTICS if name in words]
         return VerbTags(reads="each row", changes_cells=True, widens="for fractions", fills=fills)
 
-    def results(self, detection: Detection) -> list[ColumnResult]:
+    def results(self, detection: Detection) -> list[Findings]:
         """Unless columns are named, one constant goes only to those of its own type."""
         results, value = super().results(detection), self.value
         is_word = isinstance(value, str)
@@ -118,7 +118,7 @@ class Replace(Treatment):
         suited = [r for r in results if (r.column.is_text if is_word else r.column.holds_numbers)]
         return suited or results
 
-    def check(self, detection: Detection, results: Sequence[ColumnResult]) -> None:
+    def check(self, detection: Detection, results: Sequence[Findings]) -> None:
         for result in results:
             column, value = result.column, self._value(detection, result)
             if not isinstance(value, str):
@@ -141,7 +141,7 @@ class Replace(Treatment):
                 "Give a mapping with a value for each column."
             )
 
-    def change(self, detection: Detection, result: ColumnResult) -> pd.Series:
+    def change(self, detection: Detection, result: Findings) -> pd.Series:
         column, rows, wanted = result.column, result.flagged, self._value(detection, result)
         if not isinstance(wanted, str) or wanted not in FILLS:
             return writing.fill(column, rows, wanted)
@@ -153,7 +153,7 @@ class Replace(Treatment):
     def _is_per_column(self) -> bool:
         return isinstance(self.value, Mapping | pd.Series)
 
-    def _value(self, detection: Detection, result: ColumnResult) -> Any:
+    def _value(self, detection: Detection, result: Findings) -> Any:
         if not self._is_per_column:
             return self.value
         column, values = result.column, detection.table.by_position(dict(self.value), "value")

@@ -8,26 +8,27 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
+from ..detectors.decision import Plan
 from ..detectors.detection import CellDetection, Detection
-from ..detectors.kinds import KINDS
-from ..detectors.result import ColumnResult
-from ..errors import check_choice
+from ..detectors.findings import Findings
+from ..detectors.kinds import ERROR, KINDS
+from ..errors import check_choice, warn
 from ..table import Column, Table, writing
-from ..table.selection import is_label
 from ..verb import VERBS, Verb, VerbTags
-from .cells import Mask, Treatment
+from .cells import Treatment
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Suggest(Treatment):
-    def results(self, detection: Detection) -> list[ColumnResult]:
+class _Repair(Treatment):
+    """Writes the suggestions. Where there are none, as for codes, the cells become missing."""
+
+    def results(self, detection: Detection) -> list[Findings]:
         return detection.results()
 
-    def change(self, detection: Detection, result: ColumnResult) -> pd.Series:
+    def change(self, detection: Detection, result: Findings) -> pd.Series:
+        if pd.isna(result.suggestions).all():
+            return writing.blank(result.column, result.flagged)
         return writing.write(result.column, result.flagged, result.suggestions)
-
-
-_REPAIRS = {"code": Mask(), "slip": _Suggest(), "exchange": _Suggest(), "typo": _Suggest()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,35 +61,34 @@ class Clean(Verb):
         return table
 
     def caution(self, detection: Detection, result: Any) -> None:
-        treatments = self._treatments()
-        for kind in self.treat or ():
+        if detection.remarks:
+            warn(f"clean may have left errors. {' '.join(detection.remarks)}")
+        for kind, treatment in self._treatments().items():
             parts = [r.where(r.kinds == kind) for r in detection.treated(self.called)]
-            treatments[kind].caution(_only(detection, [p for p in parts if len(p.flagged)]), result)
+            treatment.caution(_only(detection, [p for p in parts if len(p.flagged)]), result)
 
-    def results(self, detection: Detection) -> list[ColumnResult]:
-        # A rule for rows has no sure errors, and says which cells it means only when asked.
-        results = detection.treated(self.called) if self.treat or not detection.judges_rows else []
-        halves = np.zeros(len(detection.table), dtype=np.intp)
-        for result in results:
-            halves[result.flagged[result.kinds == "exchange"]] += 1
-        kinds, is_repaired = list(self._treatments()), "exchange" not in (self.treat or ())
-        # Putting back half of an exchange would destroy the other value.
-        is_alone = (halves == 1) & is_repaired
+    def results(self, detection: Detection) -> list[Findings]:
+        """The plan's edits, and the cells of the kinds in `treat`."""
+        if not self.treat:
+            return detection.plan.edits
         return [
-            r.where(np.isin(r.kinds, kinds) & ~(is_alone[r.flagged] & (r.kinds == "exchange")))
-            for r in results
+            each.where((each.grades == ERROR) | np.isin(each.kinds, list(self.treat)))
+            for each in detection.treated(self.called)
         ]
 
     def keeping_text(self, detection: Detection, positions: Collection[int]) -> Any:
-        treatments, changed = self._treatments(), {}
-        for result in self.results(detection):
+        treatments, results, changed = self._treatments(), self.results(detection), {}
+        converted = {column.position for column in Plan(results).conversions} - set(positions)
+        for result in results:
             column = result.column
             pieces = [
-                _treated(treatments[kind], detection, result.where(result.kinds == kind))
+                _treated(
+                    treatments.get(kind, _Repair()), detection, result.where(result.kinds == kind)
+                )
                 for kind in pd.unique(result.kinds)
             ]
             cells = _combined(column.series, pieces) if pieces else None
-            if column.spelling and column.position not in positions and not is_label(column):
+            if column.spelling and column.position in converted:
                 repaired = column if cells is None else Column(cells, column.label, column.position)
                 numbers = writing.as_numbers(repaired.with_reading(column.spelling))
                 cells = cells if numbers is None else numbers
@@ -98,14 +98,14 @@ class Clean(Verb):
 
     @property
     def _reads_neighbours(self) -> bool:
-        return any(_treatment(verb).tags.reads == "table" for verb in (self.treat or {}).values())
+        return any(each.tags.reads == "table" for each in self._treatments().values())
 
     def _treatments(self) -> dict[str, Treatment]:
         if not isinstance(self.treat, Mapping | None):
             raise TypeError("treat= maps kinds to verbs, as in treat={'extreme': 'clip'}.")
         for kind in self.treat or {}:
             check_choice("A kind in treat", kind, KINDS)
-        return _REPAIRS | {kind: _treatment(verb) for kind, verb in (self.treat or {}).items()}
+        return {kind: _treatment(verb) for kind, verb in (self.treat or {}).items()}
 
 
 def _treatment(verb: Any) -> Treatment:
@@ -122,13 +122,13 @@ def _treatment(verb: Any) -> Treatment:
     return treatments[name](**keywords)
 
 
-def _only(detection: Detection, results: list[ColumnResult]) -> Detection:
+def _only(detection: Detection, results: list[Findings]) -> Detection:
     selection = replace(detection.selection, named=True)
     return CellDetection(detection.name, detection.table, selection, results, fills=detection.fills)
 
 
 def _treated(
-    treatment: Treatment, detection: Detection, result: ColumnResult
+    treatment: Treatment, detection: Detection, result: Findings
 ) -> tuple[Ints, pd.Series]:
     alone = _only(detection, [result])
     treatment.check(alone, treatment.results(alone))

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
 from ..detectors.detection import Detection
+from ..detectors.findings import Findings
 from ..detectors.gaps import Gaps
-from ..detectors.result import ColumnResult
 from ..errors import listed, warn
 from ..options import Extent
 from ..table import Table, Timeline, writing
@@ -29,7 +29,7 @@ class _FromNeighbours(Treatment):
     def tags(self) -> VerbTags:
         return VerbTags(changes_cells=True)
 
-    def check(self, detection: Detection, results: Sequence[ColumnResult]) -> None:
+    def check(self, detection: Detection, results: Sequence[Findings]) -> None:
         arrange = detection.table.timeline.arrange
         if timeless := sum(len(r.flagged) - np.count_nonzero(arrange(r.mask)) for r in results):
             warn(f"{timeless:,} flagged cells have no time, so {self.called} makes them missing.")
@@ -39,7 +39,7 @@ class _FromNeighbours(Treatment):
 class Ffill(_FromNeighbours):
     called = "ffill"
 
-    def change(self, detection: Detection, result: ColumnResult) -> pd.Series:
+    def change(self, detection: Detection, result: Findings) -> pd.Series:
         gaps = Gaps.of(detection.table.timeline, result)
         nearest = gaps.timeline.rows_at(self._choose(gaps.previous, gaps.following))
         return writing.copy_cells(result.column, result.flagged, gaps.per_flag(nearest, -1))
@@ -67,7 +67,7 @@ class Interpolate(_FromNeighbours):
         needs_times = self.method == "time" or is_span(self.max_gap)
         return with_times(table) if needs_times else table
 
-    def check(self, detection: Detection, results: Sequence[ColumnResult]) -> None:
+    def check(self, detection: Detection, results: Sequence[Findings]) -> None:
         timeline = detection.table.timeline
         if self.method == "time" and not timeline.is_time:
             raise ValueError("method='time' needs times: name them with on=, or use 'linear'.")
@@ -77,7 +77,7 @@ class Interpolate(_FromNeighbours):
             warn(f"Text cannot be interpolated, so the flagged cells of {listed(levels)} stay.")
         super().check(detection, results)
 
-    def change(self, detection: Detection, result: ColumnResult) -> pd.Series:
+    def change(self, detection: Detection, result: Findings) -> pd.Series:
         if not (result.column.holds_numbers or detection.selection.named):
             return result.column.series
         gaps = Gaps.of(detection.table.timeline, result)
@@ -124,7 +124,7 @@ def _gap_lengths(gaps: Gaps, in_rows: bool) -> Floats:
 
 
 def _bend(
-    filled: Floats, at: Ints, inside: Bools, method: str, timeline: Timeline, result: ColumnResult
+    filled: Floats, at: Ints, inside: Bools, method: str, timeline: Timeline, result: Findings
 ) -> None:
     """Replace the straight lines between good cells by a curve through each group's good cells."""
     from scipy.interpolate import Akima1DInterpolator, PchipInterpolator, make_interp_spline

@@ -9,7 +9,7 @@ import pandas as pd
 from ..detectors.base import Rule
 from ..detectors.detection import Detection
 from ..detectors.fills import FILL_STATISTICS, ColumnFills
-from ..detectors.fitted import FittedRule, WithFills
+from ..detectors.fitted import FittedRule
 from ..errors import listed
 from ..reports.bounds import Bounds
 from ..table import Table
@@ -58,7 +58,9 @@ def fitted_rule(
         detection.name,
         [column.label for column in selection.columns],
         table.request.by if names_only(table, table.request.by) else None,
-        WithFills(fitted, table.groups.keys, fills),
+        fitted,
+        table.groups.keys,
+        fills,
         "one" if is_one else "several" if selection.named else None,
         table.request.on,
         _describe(detection),

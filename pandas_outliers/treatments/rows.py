@@ -26,9 +26,11 @@ class Detect(Verb):
         return VerbTags(reads="each row", needs_only_rows=self.rows)
 
     def apply(self, detection: Detection) -> Data:
-        if self.rows and not detection.judges_rows and not detection.selection.single:
-            return detection.table.series_like(detection.rows)
-        return detection.mask()
+        if not self.rows or detection.judges_rows:
+            return detection.mask()
+        selection = detection.selection
+        name = selection.columns[0].label if selection.single and selection.columns else None
+        return detection.table.series_like(detection.rows, name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +105,6 @@ class Drop(Verb):
                 f"min_flags={self.min_flags}, but a row can have only {most} here. Lower it."
             )
         counts = np.zeros(len(detection.table), dtype=np.int32)
-        for result in detection.results():
+        for result in (*detection.results(), *detection.whole_rows):
             counts += result.mask
         return counts >= self.min_flags

@@ -1,29 +1,41 @@
-"""The detectors that judge each cell given the rest of its row."""
+"""The checks that judge each cell given the rest of its row."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Rows
+from ...arrays import Floats, Ints, Rows
+from ...errors import CannotRun, one_warning
 from ...options import Positive
-from ...table import Column, ColumnSelection, Table
-from ...table.groups import Keys
+from ...profile import Profile
+from ...table import Column, ColumnSelection, Table, select
 from ...table.selection import NoUsableColumn
-from ..base import Detector, Fitted, Rule, Tags
+from ..base import Rule, Tags
+from ..check import Check
 from ..detection import CellDetection, Detection
-from ..models import fit_groups, models_for, select_known
-from ..result import ColumnResult
-from ..unjudged import unjudged, warn_of_first
-from .columns import ModelColumns, choose
-from .model import Cells, Model, learn_model
-from .repairs import Repair, Repairer
-from .result import Findings
+from ..findings import Findings
+from ..models import Layout, fit_groups, needed_columns
+from ..unjudged import warn_of_unjudged
+from .model import MAX_COLUMNS, Cells, Model, learn_model
+from .predictions import Predictions
+from .repairs import Repairer
+
+# Beyond these, comparing cells with their rows takes more than about half a minute.
+_MOST_AUDITED_CELLS, _MOST_AUDITED_GROUPS = 20_000_000, 50
+
+
+class Learned(NamedTuple):
+    """What is learned: a model for each group, and in an audit what repairs its numbers."""
+
+    layout: Layout
+    models: Sequence[Model | None]
+    repairers: Sequence[Repairer | None] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contextual(Detector):
+class Contextual(Check[Learned]):
     name = "contextual"
 
     given: Any = None
@@ -33,139 +45,158 @@ class Contextual(Detector):
     def tags(self) -> Tags:
         return Tags(kind="mismatch")
 
-    def detect(self, table: Table) -> Detection:
-        return self.fit_detect(table)[1]
+    def choose(self, table: Table) -> ColumnSelection:
+        given = [] if self.given is None else table.find(self.given, "given")
+        selection = select(table, "mixed cells", {column.position: "given" for column in given})
+        for column in selection.columns:
+            if not column.is_category:
+                column.require_numbers()
+        return selection if selection.named else _within_limit(selection, len(given))
 
-    def fit(self, table: Table) -> Rule:
-        return self._learn(table, *self._choose(table))[0]
-
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
-        selection, context = self._choose(table)
-        fitted, columns, rows = self._learn(table, selection, context)
-        return fitted, fitted.detection(table, selection, columns, rows, fitted.cells(table, rows))
-
-    def _choose(self, table: Table) -> tuple[ColumnSelection, list[Column]]:
-        selection, context = choose(table, self.given)
-        if len(selection.columns) == 1 and not context:
-            raise NoUsableColumn(
-                f"contextual has no other column to predict {selection.columns[0].name!r} from. "
-                "Use a frame and name one with given=, or use a rule for one column, such as "
-                "'auto'."
-            )
-        return selection, context
-
-    def _learn(
-        self, table: Table, selection: ColumnSelection, context: list[Column]
-    ) -> tuple["FittedContext", list[Column], Floats]:
-        """The fitted rule, and the columns and matrix that it learned from."""
-        layout = ModelColumns.of([*selection.columns, *context])
-        columns = layout.ordered([*selection.columns, *context])
-        rows = layout.matrix(columns, len(table))
-        sizes = [len(levels) for levels in layout.levels.values()]
-        judged, given = layout.places(selection.columns), layout.places(context)
+    def learn(self, table: Table, columns: list[Column]) -> Learned:
+        read = [*columns, *self._helpers(table, columns)]
+        layout = Layout.of(read, lambda column: not column.holds_numbers)
+        rows, places = _matrix(layout, read, len(table)), np.argsort(layout.order).tolist()
+        sizes = [len(read[i].levels.values) for i in layout.order[layout.n_numbers :]]
 
         def learn(members: Rows) -> Model | None:
-            own = rows[members]
-            has_values = (~np.isnan(own).all(axis=1)).sum() > 1
-            return learn_model(own, sizes, judged, given) if has_values else None
+            if (~np.isnan(own := rows[members]).all(axis=1)).sum() < 2:
+                return None
+            return learn_model(own, sizes, places[: len(columns)], places[len(columns) :])
 
-        keys, labels = table.groups.keys, [column.label for column in selection.columns]
-        models = fit_groups(learn, table.groups.members(), keys)
-        return FittedContext(self.name, keys, layout, labels, self.threshold, models), columns, rows
+        return Learned(layout, fit_groups(learn, table.groups.members(), table.groups.keys))
+
+    def find(
+        self, state: Learned, table: Table, columns: list[Column], places: Ints
+    ) -> list[Findings]:
+        return self._findings(state, self._predict(state, table, places), columns, places)
+
+    def _helpers(self, table: Table, judged: list[Column]) -> list[Column]:
+        """The columns that only help to predict the judged ones."""
+        helpers = [] if self.given is None else table.find(self.given, "given")
+        if self.given is None and len(judged) == 1 and table.request.columns is not None:
+            helpers = self.choose(table.with_request(columns=None)).columns
+        helpers = [column for column in helpers if column not in judged]
+        if len(judged) == 1 and not helpers:
+            raise NoUsableColumn(
+                f"contextual has no other column to predict {judged[0].name!r} from. Use a frame "
+                "and name one with given=, or use a rule for one column, such as 'auto'."
+            )
+        return helpers
+
+    def _read(self, layout: Layout, table: Table) -> list[Column]:
+        return needed_columns(table, layout.types)
+
+    def _predict(self, state: Learned, table: Table, places: Ints) -> Predictions:
+        layout, read = state.layout, self._read(state.layout, table)
+        rows = _matrix(layout, read, len(table))
+        models = [None if place < 0 else state.models[place] for place in places]
+        if len(models) == 1 and models[0]:
+            cells = models[0].judge(rows, self.threshold)
+        else:
+            cells = Cells.blank(rows.shape)
+            for own, model in zip(table.groups.members(), models, strict=True):
+                for part, found in zip(
+                    cells, model.judge(rows[own], self.threshold) if model else (), strict=False
+                ):
+                    part[own] = found
+        columns = [read[i] for i in layout.order]
+        return Predictions(layout, columns, rows, cells, self.threshold, table.groups, models)
+
+    def _findings(
+        self, state: Learned, predicted: Predictions, columns: list[Column], places: Ints
+    ) -> list[Findings]:
+        repairs, every = [], np.arange(len(predicted.rows))
+        for own, place in zip(predicted.groups.members(), places, strict=True):
+            if state.repairers and place >= 0 and (repairer := state.repairers[place]):
+                proposed = repairer.find(predicted.rows[own], predicted.cells.take(own))
+                repairs += [each._replace(row=int(every[own][each.row])) for each in proposed]
+        found = [predicted.findings(column, repairs) for column in columns]
+        why = "their column or group has too few values, or the group is unseen."
+        with one_warning():
+            for each in found:
+                present = ~each.column.missing
+                count = int((present & np.isnan(each.scores)).sum())
+                warn_of_unjudged(self.name, count, int(present.sum()), why, each.column.label)
+        return found
 
 
 @dataclass(frozen=True, kw_only=True)
 class Repairs(Contextual):
-    """`contextual`, with the kinds "slip" and "exchange" and their suggestions where sure.
+    """`contextual` in an audit, where it also proposes slips and exchanges.
 
-    It is a part of `audit`, and no rule of its own. In a lone column it flags only slips.
+    It reads just the columns that it is given. In a lone one, it flags only slips.
     """
 
+    def choose(self, table: Table) -> ColumnSelection:
+        return _within_limit(select(table, "mixed cells"), 0)
+
     def fit(self, table: Table) -> Rule:
-        return self.fit_detect(table)[0]
+        return self.run(table)[0]
 
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
-        selection, context = choose(table, self.given)
-        fitted, columns, rows = self._learn(table, selection, context)
-        cells = fitted.cells(table, rows)
+    def run(self, table: Table) -> tuple[Rule, Detection]:
+        """The repairs are learned from the predictions, which serve the findings too."""
+        selection, places = self.choose(table), np.arange(len(table.groups))
+        state = self._learn_if_possible(table, selection.columns)
+        predicted = self._predict(state, table, places)
         # Decimal points mean nothing in times, nor in numbers that are counted from an offset.
-        plain = [c for c in selection.columns if c.kind == "number" and c.type.counts_from_zero]
-        places = fitted.layout.places(plain)
-        repairers = [
-            Repairer.learn(model, rows[own], cells.take(own), places, self.threshold)
-            if model
-            else None
-            for own, model in zip(table.groups.members(), fitted.models, strict=True)
-        ]
-        fitted = replace(fitted, repairers=repairers)
-        return fitted, fitted.detection(table, selection, columns, rows, cells)
+        digits = {
+            place: Profile.of(column, table).digits
+            for place, column in enumerate(predicted.columns)
+            if column.kind == "number" and column.type.counts_from_zero
+        }
 
+        def learn(group: int, own: Rows) -> Repairer | None:
+            model, rows, cells = state.models[group], predicted.rows[own], predicted.cells.take(own)
+            own_digits = {place: each[group] for place, each in digits.items()}
+            return Repairer.learn(model, rows, cells, own_digits, self.threshold) if model else None
 
-@dataclass(frozen=True)
-class FittedContext(Fitted):
-    name: str
-    keys: Keys
-    layout: ModelColumns
-    judged: list[Hashable]
-    threshold: float
-    # One for each group.
-    models: Sequence[Model | None]
-    repairers: Sequence[Repairer | None] = ()
-
-    def detect(self, table: Table) -> Detection:
-        columns = self.layout.columns(table)
-        rows = self.layout.matrix(columns, len(table))
-        selection = select_known(table, self.judged)
-        return self.detection(table, selection, columns, rows, self.cells(table, rows))
-
-    def cells(self, table: Table, rows: Floats) -> Cells:
-        models = models_for(table.groups, self.keys, self.models)
-        if len(models) == 1 and models[0]:
-            return models[0].judge(rows, self.threshold)
-        cells = Cells.blank(rows.shape)
-        for own, model in zip(table.groups.members(), models, strict=True):
-            if model:
-                for field, found in zip(cells, model.judge(rows[own], self.threshold), strict=True):
-                    field[own] = found
-        return cells
-
-    def detection(
-        self,
-        table: Table,
-        selection: ColumnSelection,
-        columns: list[Column],
-        rows: Floats,
-        cells: Cells,
-    ) -> Detection:
-        findings = Findings(
-            columns,
-            list(self.layout.levels.values()),
-            cells,
-            self.threshold,
-            table.groups,
-            models_for(table.groups, self.keys, self.models),
-            self._repairs(table, rows, cells),
+        state = state._replace(
+            repairers=[learn(*each) for each in enumerate(table.groups.members())]
         )
-        positions = [column.position for column in columns]
-        results: list[ColumnResult] = [
-            findings.result(positions.index(c.position), self.name) for c in selection.columns
+        found = self._findings(state, predicted, selection.columns, places)
+        return self.fitted(state, table, selection.columns), CellDetection(
+            self.name, table, selection, found
+        )
+
+    def _learn_if_possible(self, table: Table, columns: list[Column]) -> Learned:
+        problem = "Cells were not compared with the rest of their rows"
+        if len(table.groups) > _MOST_AUDITED_GROUPS:
+            raise CannotRun(f"{problem}, as there are over {_MOST_AUDITED_GROUPS} groups in by=.")
+        if len(table) * len(columns) > _MOST_AUDITED_CELLS:
+            raise CannotRun(
+                f"{problem}, as there are over {_MOST_AUDITED_CELLS:,} of them. A rule from "
+                "df.sample(100_000).outliers.fit('audit') does that on a table of any length."
+            )
+        try:
+            return self.learn(table, columns)
+        except CannotRun as error:
+            if len(columns) > 1:
+                raise CannotRun(f"{problem}: {error}") from error
+            # A lone column has no rest of the row, so there was nothing to compare.
+            return Learned(Layout.of(columns, lambda column: not column.holds_numbers), [None])
+
+    def _helpers(self, table: Table, judged: list[Column]) -> list[Column]:
+        return []
+
+    def _read(self, layout: Layout, table: Table) -> list[Column]:
+        """A column that the data lacks is empty, as a test set may lack the target."""
+        if table.stands_for(layout.types):
+            return super()._read(layout, table)
+        return [
+            table.column(label).read_as(type_) if table.has(label) else Column.empty(len(table))
+            for label, type_ in layout.types.items()
         ]
-        warn_of_first(map(self._unjudged, results))
-        return CellDetection(self.name, table, selection, results)
 
-    def _repairs(self, table: Table, rows: Floats, cells: Cells) -> list[Repair]:
-        if not self.repairers:
-            return []
-        repairers, every = models_for(table.groups, self.keys, self.repairers), np.arange(len(rows))
-        repairs = []
-        for own, repairer in zip(table.groups.members(), repairers, strict=True):
-            if repairer:
-                found, members = repairer.find(rows[own], cells.take(own)), every[own]
-                repairs += [each._replace(row=int(members[each.row])) for each in found]
-        return repairs
 
-    def _unjudged(self, result: ColumnResult) -> str | None:
-        present = ~result.column.missing
-        count = int((present & np.isnan(result.scores)).sum())
-        why = "their column or group has too few values, or the group is unseen."
-        return unjudged(self.name, count, int(present.sum()), why, result.column.label)
+def _within_limit(selection: ColumnSelection, helpers: int) -> ColumnSelection:
+    """Hundreds of dummies should not cost a table the check of its measurements."""
+    if len(selection.columns) + helpers <= MAX_COLUMNS:
+        return selection
+    return selection.without(lambda column: column.is_category, "too many categories")
+
+
+def _matrix(layout: Layout, columns: list[Column], count: int) -> Floats:
+    rows = layout.matrix(columns, count)
+    rows[np.isinf(rows)] = np.nan
+    return rows

@@ -23,18 +23,18 @@ class Embedding(NamedTuple):
 
 def split(rows: Floats, n_numbers: int) -> tuple[Floats, Ints]:
     """The numbers, and the categories as codes, with -1 for a missing level."""
-    codes = np.fmax(rows[:, n_numbers:], -1).astype(np.intp)
-    return np.ascontiguousarray(rows[:, :n_numbers]), codes
+    ids = np.fmax(rows[:, n_numbers:], -1).astype(np.intp)
+    return np.ascontiguousarray(rows[:, :n_numbers]), ids
 
 
-def expand(bases: Bases, embeddings: list[Embedding], standard: Floats, codes: Ints) -> Floats:
+def expand(bases: Bases, embeddings: list[Embedding], standard: Floats, ids: Ints) -> Floats:
     """The features of each row: a block per numeric column, then the categories' blocks."""
-    blocks = [each.table[codes[:, each.category]] for each in embeddings]
+    blocks = [each.table[ids[:, each.category]] for each in embeddings]
     return np.concatenate([bases.expand(standard), *blocks], axis=1)
 
 
 def learn_embeddings(
-    bases: Bases, standard: Floats, codes: Ints, sizes: dict[int, int]
+    bases: Bases, standard: Floats, ids: Ints, sizes: dict[int, int]
 ) -> list[Embedding]:
     """For each of the categories in `sizes` that tells something of the numbers."""
     if not sizes:
@@ -42,9 +42,9 @@ def learn_embeddings(
     tame = np.clip(standard, bases.low, bases.high)
     targets = _targets(tame)
     return [
-        Embedding(category, _table(bases, tame, codes[:, category], size))
+        Embedding(category, _table(bases, tame, ids[:, category], size))
         for category, size in sizes.items()
-        if _explains(codes[:, category], targets)
+        if _explains(ids[:, category], targets)
     ]
 
 
@@ -56,25 +56,25 @@ def _targets(tame: Floats) -> Floats:
     return np.vstack([centred.T, np.linalg.solve(scatter, centred.T)])
 
 
-def _explains(codes: Ints, targets: Floats) -> bool:
+def _explains(ids: Ints, targets: Floats) -> bool:
     """Whether the common levels explain enough of some target, beyond what chance would."""
-    counts = np.bincount(codes[codes >= 0], minlength=1)
+    counts = np.bincount(ids[ids >= 0], minlength=1)
     is_common = counts >= MIN_LEVEL_ROWS
     if is_common.sum() < 2:
         return False
-    rows = np.append(is_common, False)[np.maximum(codes, -1)]
+    rows = np.append(is_common, False)[np.maximum(ids, -1)]
     centred = targets[:, rows] - targets[:, rows].mean(axis=1, keepdims=True)
-    sums = np.array([np.bincount(codes[rows], each, len(counts)) for each in centred])
+    sums = np.array([np.bincount(ids[rows], each, len(counts)) for each in centred])
     between = (sums[:, is_common] ** 2 / counts[is_common]).sum(axis=1)
     by_chance = 2 * (is_common.sum() - 1) / rows.sum()
     total = (centred**2).sum(axis=1) + MIN_AXIS
     return bool((between > (MIN_EXPLAINED + by_chance) * total).any())
 
 
-def _table(bases: Bases, tame: Floats, codes: Ints, n_levels: int) -> Floats:
-    counts = np.bincount(codes[codes >= 0], minlength=n_levels)
+def _table(bases: Bases, tame: Floats, ids: Ints, n_levels: int) -> Floats:
+    counts = np.bincount(ids[ids >= 0], minlength=n_levels)
     common = np.flatnonzero(counts >= MIN_LEVEL_ROWS)
-    medians = pd.DataFrame(tame).groupby(codes).median().loc[common].fillna(0).to_numpy()
+    medians = pd.DataFrame(tame).groupby(ids).median().loc[common].fillna(0).to_numpy()
     typical = bases.expand(medians).reshape(len(common), -1)
     weight = counts[common] / counts[common].sum()
     typical -= weight @ typical

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ...arrays import Bools, Floats
+from ...arrays import ROUNDING, Bools, Floats
 from ...parallel import progress
+from ...profile.bounds import auto_bounds
+from ...stats.fence import Fence, FenceOptions
 from ...stats.reducers.whole import Whole
-from ..fences.auto import auto
-from ..fences.fence import Fence
+from ...table import ColumnType
 from .bases import Bases, learn_bases
 from .blame import blame
 from .calibration import calibrate
@@ -33,7 +34,7 @@ def learn_numbers(
     `sizes` gives the categories that may help, and how many levels each has.
     The `refined` columns also get trees.
     """
-    values, codes = split(rows, n_numbers)
+    values, ids = split(rows, n_numbers)
     rng = np.random.default_rng(0)
     order = rng.permutation(len(values))
     sample, many = (
@@ -41,9 +42,9 @@ def learn_numbers(
         order[: max(MAX_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0))],
     )
     bases = learn_bases(values[sample])
-    embeddings = learn_embeddings(bases, bases.standardize(values[many]), codes[many], sizes)
+    embeddings = learn_embeddings(bases, bases.standardize(values[many]), ids[many], sizes)
     standard = bases.standardize(values[sample])
-    features = expand(bases, embeddings, standard, codes[sample])
+    features = expand(bases, embeddings, standard, ids[sample])
     predictor, aside, forecast = _learn_in_rounds(bases, standard, features, rng)
 
     errors, context = forecast.errors(), Context.of(forecast, features, aside)
@@ -98,6 +99,11 @@ def _learn_with_gaps(features: Floats, absent: Bools, noise: Floats) -> Joint:
 
 def _bound_limits(standard: Floats) -> Floats:
     """The bounds of each column's fitted tails, and bounds three times as far out."""
-    fence = Fence.concat([auto(Whole(column)) for column in standard.T])
+    fence = Fence.concat(
+        [
+            auto_bounds(Whole(column), [FenceOptions(ColumnType("number", 1), ROUNDING)])[0]
+            for column in standard.T
+        ]
+    )
     bounds = np.stack([fence.lower, fence.upper])
     return np.concatenate([bounds, 3 * bounds - 2 * fence.centre])

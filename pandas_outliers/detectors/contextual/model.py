@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Rows
-from ...errors import TooFewRows
+from ...errors import CannotRun, TooFewRows
 from ...parallel import blocks, in_threads
 from .bases import MAX_LEVELS, MIN_ROWS, has_few_levels
 from .keys import LevelKey
@@ -143,7 +143,7 @@ def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[i
             f"contextual has too few rows: {len(rows)}, where it needs {MIN_ROWS}. Use 'auto'."
         )
     if rows.shape[1] > MAX_COLUMNS:
-        raise ValueError(
+        raise CannotRun(
             f"contextual takes at most {MAX_COLUMNS} columns, and got {rows.shape[1]}. Name "
             "related ones with columns=, or use 'ensemble'."
         )

@@ -42,9 +42,9 @@ class NumberModel:
 
     def _blame(self, rows: Floats) -> tuple[Floats, Bools, Expectation]:
         bases = self.predictor.bases
-        values, codes = split(rows, len(bases.centre))
+        values, ids = split(rows, len(bases.centre))
         standard = bases.standardize(values)
-        features = expand(bases, self.embeddings, standard, codes)
+        features = expand(bases, self.embeddings, standard, ids)
         batch = Batch(features, np.zeros(len(rows), dtype=bool))
         return features, *blame(self.predictor, batch, bases.wild(standard))
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...profile.digits import POWERS, Digits
 from .blame import SUSPECT
-from .digits import POWERS, Digits
 from .model import Cells, Model
 
 # These were chosen on 100 real tables, to repair none of their true values.
@@ -33,9 +33,11 @@ _SIGN = len(_FACTORS) - 1
 class Repair(NamedTuple):
     row: int
     column: int
-    value: float  # NaN where a slip is likely, but its repair is not sure
+    value: float
     partner: int | None  # the column that it was exchanged with; None for a slip
     bounds: tuple[float, float]
+    witness: str  # without one, the cell is only flagged
+    objection: str = ""
 
 
 class _Misfits(NamedTuple):
@@ -61,13 +63,12 @@ class Repairer:
 
     @classmethod
     def learn(
-        cls, model: Model, rows: Floats, cells: Cells, columns: list[int], threshold: float
+        cls, model: Model, rows: Floats, cells: Cells, digits: dict[int, Digits], threshold: float
     ) -> "Repairer":
-        digits = {i: Digits.learn(rows[:, i]) for i in columns}
-        one_sided = frozenset(i for i in columns if _is_one_sided(rows[:, i], digits[i]))
+        one_sided = frozenset(i for i in digits if _is_one_sided(rows[:, i], digits[i]))
         blank = cls(model, threshold, digits, {}, one_sided)
         unexplained = {}
-        for column in columns:
+        for column in digits:
             misfits = blank._misfits(rows, cells, column)
             values, is_slip = rows[misfits.rows, column], ~np.isnan(misfits.repaired)
             slips, others = (len(np.unique(values[each])) for each in (is_slip, ~is_slip))
@@ -82,12 +83,15 @@ class Repairer:
     def _slips(self, rows: Floats, cells: Cells) -> Iterator[Repair]:
         for column in self.digits:
             at, repaired, chance, is_likely, lower, upper = self._misfits(rows, cells, column)
+            is_proved = (chance * self.unexplained[column] <= MAX_CHANCE) & ~np.isnan(repaired)
             # A true extreme is seldom odd in one column alone.
-            is_alone = ~(np.delete(cells.scores[at], column, axis=1) > self.threshold).any(axis=1)
-            is_sure = is_alone & (chance * self.unexplained[column] <= MAX_CHANCE)
-            repaired[~is_sure] = np.nan
-            for i in np.flatnonzero(is_likely | ~np.isnan(repaired)):
-                yield Repair(int(at[i]), column, repaired[i], None, (lower[i], upper[i]))
+            others = (np.delete(cells.scores[at], column, axis=1) > self.threshold).sum(axis=1)
+            for i in np.flatnonzero(is_likely | is_proved):
+                witness = "only this repair fits, and hardly by chance" if is_proved[i] else ""
+                objection = "other cells of its row are odd too" if others[i] else ""
+                yield Repair(
+                    int(at[i]), column, repaired[i], None, (lower[i], upper[i]), witness, objection
+                )
 
     def _misfits(self, rows: Floats, cells: Cells, column: int) -> _Misfits:
         digits, values = self.digits[column], rows[:, column]
@@ -143,7 +147,9 @@ class Repairer:
         for i in np.flatnonzero(fits & is_only):
             for own, other in (int(first[i]), int(second[i])), (int(second[i]), int(first[i])):
                 bounds = after.lower[i, own], after.upper[i, own]
-                yield Repair(int(at[i]), own, swapped[i, own], other, bounds)
+                yield Repair(
+                    int(at[i]), own, swapped[i, own], other, bounds, "each fits the other's column"
+                )
 
     def _crossed(self, rows: Floats, cells: Cells) -> Ints:
         """The row and the columns of two misfits that could each stand in the other's column."""

@@ -17,7 +17,7 @@ BIN_PRIOR_ROWS = 50  # a bin of this size counts as much as the whole column
 SIDE_PRIOR_ROWS = 200  # with fewer rows, the two sides mostly share one spread
 MIN_FACTOR = 1e-3
 TAIL_RATIOS = (3.8, 4.6)  # light and heavy: the 99% point of the errors' sizes over their median
-POWERS = (0.95, 0.85)
+TAIL_POWERS = (0.95, 0.85)
 
 
 class Spread(NamedTuple):
@@ -57,7 +57,7 @@ def learn_spread(mean: Floats, errors: Floats) -> Spread:
     each = (quantile(even, [1 - levels, levels]) * [[-1], [1]] / normal).max(axis=1)
     trust = n / (n + SIDE_PRIOR_ROWS)
     tails = np.maximum(trust * each + (1 - trust) * both, both / 2)
-    power = float(np.interp(far / max(middle, MIN_FACTOR), TAIL_RATIOS, POWERS))
+    power = float(np.interp(far / max(middle, MIN_FACTOR), TAIL_RATIOS, TAIL_POWERS))
     return Spread(knots, factors, tails * (1 + TAIL_ROWS / n), power)
 
 

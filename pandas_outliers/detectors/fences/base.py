@@ -1,31 +1,34 @@
 """Detectors that find a lower and an upper bound for each group."""
 
-from abc import abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ...arrays import Bools, Ints
-from ...options import Distance
-from ...parallel import for_columns
+from ...arrays import Ints
+from ...options import Distance, Extent
+from ...stats.fence import Fence, FenceOptions, per_column
 from ...stats.reducers import Reducer, by_group
-from ...table import Column, ColumnSelection, Table, select
-from ...table.groups import Keys
-from ..base import Detector, Rule, Tags
+from ...stats.reducers.windows import Windows
+from ...table import Column, Table
+from ...table.long_frames import is_span, warn_of_repeated_times, with_times
+from ..base import Tags
+from ..check import ColumnCheck
 from ..detection import Detection
-from ..unjudged import in_column, is_notable, warn_of_first
-from .fence import Fence
-from .fitted import FittedColumn, FittedFences
-from .result import FenceOptions, FenceResult
+from ..findings import Findings
+from ..unjudged import TOO_SHORT, warn_of_few_values, warn_of_unjudged
+from ..wording import NEARBY
+from .findings import beyond
 
 Side: TypeAlias = Literal["both", "lower", "upper"]
 TransformName: TypeAlias = Literal["log", "log1p", "sqrt"]
+# What is learned of a column: a fence with an entry per group, and how to read the values.
+KnownFence: TypeAlias = tuple[Fence, FenceOptions]
 
 
 @dataclass(frozen=True, kw_only=True)
-class BoundsDetector(Detector):
+class BoundsDetector(ColumnCheck[Any]):
     """The options of every detector that finds bounds on one column, fixed or moving."""
 
     side: Side = "both"
@@ -48,67 +51,76 @@ class BoundsDetector(Detector):
 class FenceDetector(BoundsDetector):
     """A subclass gives `fence`, and so serves whole columns, groups and Dask alike."""
 
-    result: ClassVar[type[FenceResult]] = FenceResult
+    def fence(self, values: Reducer) -> Fence:
+        raise NotImplementedError
 
-    @abstractmethod
-    def fence(self, values: Reducer) -> Fence: ...
-
-    def learn(self, values: Reducer, options: Sequence[FenceOptions]) -> list[Fence]:
+    def fences(self, values: Reducer, options: Sequence[FenceOptions]) -> Sequence[Fence]:
         """A fence for each column. The samples run by column, then by group."""
-        places = np.arange(len(values.count)).reshape(len(options), -1 if options else 0)
-        values.noise = _per_sample([each.noise for each in options], places)
-        values.knows_zero = _per_sample([each.keeps_zero for each in options], places)
-        fence = self.fence(values).without_tiny_samples(values.count)
-        return [fence] if len(options) == 1 else [fence.take(own) for own in places]
+        return per_column(self.fence, values, options)
 
     @property
     def tags(self) -> Tags:
         return Tags(learns_from="quantiles")
 
+    def learn_column(self, column: Column, table: Table) -> KnownFence | None:
+        options = self.options_for(column)
+        values = by_group(options.values(column), table.groups)
+        [fence] = self.fences(values, [options])
+        self.warn_of_small_groups(column, table, fence, values.count)
+        return fence, options
+
+    def find_in(self, state: KnownFence, column: Column, table: Table, places: Ints) -> Findings:
+        fence, options = state[0].take(places), state[1].for_column(column)
+        return beyond(fence, column, options, self.name, self.tags.kind, table.groups)
+
+    def warn_of_small_groups(self, column: Column, table: Table, fence: Fence, count: Ints) -> None:
+        unit = "groups" if table.groups.keys.names else "column"
+        warn_of_few_values(self.name, column.label, fence, count, count < fence.fewest, unit)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowedDetector(FenceDetector):
+    """A fence that `window=` makes local."""
+
+    window: Extent | None = None
+    center: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.center and self.window is None:
+            raise ValueError("center=False applies to windows. Give window= too, or leave it out.")
+
+    @property
+    def tags(self) -> Tags:
+        if self.window is None:
+            return super().tags
+        return Tags(kind="spike", learns_from="neighbours", can_fit=False)
+
     def detect(self, table: Table) -> Detection:
-        selection = select(table, "cells")
-        return self._learn(table, selection).judge(table, selection)
+        table = with_times(table) if is_span(self.window) else table
+        detection = super().detect(table)
+        if self.window is not None:
+            warn_of_repeated_times(table)
+        return detection
 
-    def fit(self, table: Table) -> Rule:
-        return self._learn(table, select(table, "cells"))
+    def learn_column(self, column: Column, table: Table) -> KnownFence | None:
+        return super().learn_column(column, table) if self.window is None else None
 
-    def _learn(self, table: Table, selection: ColumnSelection) -> FittedFences:
-        def learn(column: Column) -> tuple[FittedColumn, Ints]:
-            options = self.options_for(column)
-            values = by_group(options.values(column), table.groups)
-            [fence] = self.learn(values, [options])
-            return FittedColumn(column.label, fence, options), values.count
-
-        return self.gather(table.groups.keys, for_columns(learn, selection.columns, len(table)))
-
-    def gather(self, keys: Keys, learned: Sequence[tuple[FittedColumn, Ints]]) -> FittedFences:
-        """Join the columns' fences, and warn once where samples were too small for them."""
-        unit = "groups" if keys.names else "column"
-        warn_of_first(
-            few_values(self.name, each.label, each.fence, count, count < each.fence.fewest, unit)
-            for each, count in learned
-        )
-        columns = [each for each, _ in learned]
-        return FittedFences(self.name, self.tags.kind, keys, columns, result=self.result)
-
-
-def _per_sample(per_column: Sequence[Any], places: Ints) -> Any:
-    return per_column[0] if len(per_column) == 1 else np.repeat(per_column, places.shape[1])
-
-
-def few_values(
-    name: str, label: Hashable, fence: Fence, count: Ints, is_short: Bools, unit: str
-) -> str | None:
-    """The warning, if one is due, for samples with `count` values of which some are too small."""
-    few = int(count[is_short].sum())
-    if not few:
-        return None
-    advice = "Use a wider window" if unit == "windows" else "Use more rows or larger groups"
-    if fence.unreachable is None and not is_notable(few, int(count.sum())):
-        return None
-    cutoff = f"A {fence.unreachable}" if fence.unreachable else f"The cutoff of {name}"
-    return (
-        f"{cutoff} cannot be reached with {fence.fewest - 1} values or fewer, so {few:,} values"
-        f"{in_column(label)} go unjudged in effect. {advice}"
-        + (", or the rule 'mad' or 'auto'." if fence.unreachable else ".")
-    )
+    def find_in(self, state: KnownFence, column: Column, table: Table, places: Ints) -> Findings:
+        if self.window is None:
+            return super().find_in(state, column, table, places)
+        options, timeline = self.options_for(column), table.timeline
+        values = options.values(column)
+        windows = Windows.along(timeline, values, self.window, self.center, column.noise)
+        fence, finite = Fence.concat(windows.map(self.fence)), np.isfinite(windows.values)
+        short = finite & (windows.count < fence.fewest)
+        # Windows may shrink at the ends of a series, but not in most of it.
+        is_mostly_short = 2 * np.bincount(windows.ids, short) > np.bincount(windows.ids, finite)
+        short &= is_mostly_short[windows.ids]
+        warn_of_few_values(self.name, column.label, fence, finite * 1, short, "windows")
+        if timeline.order is not None:
+            fence = fence.take(timeline.places(len(values)))
+        finite = np.isfinite(values)
+        count = int((np.isnan(fence.lower) & finite).sum())
+        warn_of_unjudged(self.name, count, int(finite.sum()), TOO_SHORT, column.label)
+        return beyond(fence, column, options, self.name, self.tags.kind, basis=NEARBY)

@@ -10,12 +10,11 @@ import pandas as pd
 
 from ...arrays import Floats, Ints, take_or_nan
 from ...errors import listed, nearest
+from ...stats.fence import Fence, FenceOptions
 from ...table import Column, Table
 from ...table.groups import Keys, distinct_keys
-from ..unjudged import plain
-from .fence import Fence
-from .fitted import FittedColumn
-from .result import FenceOptions
+from ..wording import plain
+from .base import KnownFence
 
 FIELDS = ("column", "lower", "upper")
 # Text that pd.read_csv turns into a missing value, and that is a likely group key too.
@@ -58,7 +57,7 @@ class BoundsTable:
             )
         return table
 
-    def read(self, table: Table) -> tuple[Keys, list[FittedColumn]]:
+    def read(self, table: Table) -> tuple[Keys, dict[Hashable, KnownFence]]:
         """The groups that have lines, and the bounds of each column that the table has."""
         groups: Ints = np.zeros(len(self._lines), dtype=np.intp)
         keys = Keys([], [])
@@ -66,17 +65,20 @@ class BoundsTable:
             names, seen = table.groups.keys.names, table.groups.keys.values
             cells = (self._lines[self._key_names[str(name)]] for name in names)
             groups, keys = distinct_keys(names, list(map(_read_keys, names, cells, seen)))
-        codes, labels = pd.factorize(self._lines["column"], use_na_sentinel=False)
+        ids, labels = pd.factorize(self._lines["column"], use_na_sentinel=False)
         found = [_find_column(table, label, list(labels)) for label in labels]
-        positions = np.array([-1 if column is None else column.position for column in found])[codes]
+        positions = np.array([-1 if column is None else column.position for column in found])[ids]
         if not (positions >= 0).any():
             raise KeyError(f"The data has none of the columns in bounds=: [{listed(labels)}].")
-        return keys, [
-            self._read(table.columns[position], np.flatnonzero(positions == position), groups, keys)
-            for position in pd.unique(positions[positions >= 0])
-        ]
+        columns = (table.columns[position] for position in pd.unique(positions[positions >= 0]))
+        return keys, {
+            column.label: self._read(
+                column, np.flatnonzero(positions == column.position), groups, keys
+            )
+            for column in columns
+        }
 
-    def _read(self, column: Column, lines: Ints, groups: Ints, keys: Keys) -> FittedColumn:
+    def _read(self, column: Column, lines: Ints, groups: Ints, keys: Keys) -> KnownFence:
         if len(np.unique(groups[lines])) < len(lines):
             raise ValueError(
                 f"bounds= has duplicate lines for {column.label!r} within one group. Keep one "
@@ -91,8 +93,7 @@ class BoundsTable:
         line_of_group = np.full(len(keys), -1)
         line_of_group[groups[lines]] = np.arange(len(lines))
         fence = Fence.between(take_or_nan(lower, line_of_group), take_or_nan(upper, line_of_group))
-        options = FenceOptions(column.type, column.noise, from_text=True)
-        return FittedColumn(column.label, fence, options)
+        return fence, FenceOptions(column.type, column.noise, from_text=True)
 
 
 def _tidy(bounds: pd.DataFrame) -> pd.DataFrame:

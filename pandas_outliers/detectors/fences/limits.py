@@ -1,26 +1,27 @@
 """Limits that the caller gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Bools
-from ...lazy import cached_property
+from ...arrays import Ints
+from ...stats.fence import Fence, FenceOptions
 from ...table import Column, Table, select
 from ...table.groups import Keys
-from ..base import Detector, Rule, Tags
+from ..base import Fitted, Rule, Tags
+from ..check import ColumnCheck
 from ..detection import Detection
+from ..findings import Findings
+from .base import KnownFence
 from .bounds_table import BoundsTable
-from .fence import Fence
-from .fitted import FittedColumn, FittedFences
-from .result import FenceOptions, FenceResult
+from .findings import beyond
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits(Detector):
+class Limits(ColumnCheck[KnownFence]):
     name = "limits"
 
     # Each is None, one value for all columns, or a mapping by column.
@@ -39,45 +40,44 @@ class Limits(Detector):
     def tags(self) -> Tags:
         return Tags(kind="out of range", learns_from="nothing")
 
-    def detect(self, table: Table) -> Detection:
-        fitted, table = self._read(table)
-        return fitted.detect(table)
-
     def fit(self, table: Table) -> Rule:
         return self._read(table)[0]
 
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
+    def run(self, table: Table) -> tuple[Rule, Detection]:
         fitted, table = self._read(table)
         return fitted, fitted.detect(table)
+
+    def judge(self, fitted: Fitted, table: Table) -> Detection:
+        detection = super().judge(fitted, table)
+        named = detection.selection.named or self.bounds is None
+        return replace(detection, selection=replace(detection.selection, named=named))
+
+    def find_in(self, state: KnownFence, column: Column, table: Table, places: Ints) -> Findings:
+        fence, options = state[0].take(places), state[1].for_column(column)
+        found = beyond(fence, column, options, self.name, self.tags.kind, table.groups)
+        return found.changed(trusted=lambda found: found.per_flag(True))
 
     @property
     def _sides(self) -> dict[str, Any]:
         sides = {"lower": self.lower, "upper": self.upper}.items()
         return {k: dict(v) if isinstance(v, pd.Series) else v for k, v in sides if v is not None}
 
-    def _read(self, table: Table) -> tuple[FittedFences, Table]:
+    def _read(self, table: Table) -> tuple[Fitted, Table]:
         """The limits of each column, and the table with the groups that they are for."""
         if self.bounds is not None:
             lines = BoundsTable(self.bounds)
             table = lines.grouped(table)
-            keys, columns = lines.read(table)
-            return FittedFences(self.name, self.tags.kind, keys, columns, result=_Given), table
+            keys, known = lines.read(table)
+            return Fitted(self, known, keys, list(known)), table
         sides = self._sides
         mapped = {k: table.by_position(v, k) for k, v in sides.items() if isinstance(v, Mapping)}
         scalars = {k: v for k, v in sides.items() if k not in mapped}
         positions = {position for values in mapped.values() for position in values}
-        columns = [
-            _known(column, scalars | {k: v.get(column.position) for k, v in mapped.items()})
-            for column in _columns(table, positions, scalars)
-        ]
-        keys, kind = Keys([], []), self.tags.kind
-        return FittedFences(self.name, kind, keys, columns, named=True, result=_Given), table
-
-
-class _Given(FenceResult):
-    @cached_property
-    def trusted(self) -> Bools:
-        return np.ones(len(self.flagged), dtype=bool)
+        known = {
+            c.label: _known(c, scalars | {k: v.get(c.position) for k, v in mapped.items()})
+            for c in _columns(table, positions, scalars)
+        }
+        return Fitted(self, known, Keys([], []), list(known)), table
 
 
 def _columns(table: Table, mapped: set[int], scalars: Mapping[str, Any]) -> list[Column]:
@@ -99,7 +99,7 @@ def _columns(table: Table, mapped: set[int], scalars: Mapping[str, Any]) -> list
     return columns if scalars else in_mappings
 
 
-def _known(column: Column, given: Mapping[str, Any]) -> FittedColumn:
+def _known(column: Column, given: Mapping[str, Any]) -> KnownFence:
     def limit(side: str, otherwise: float) -> float:
         encoded = column.encode(given.get(side), side)
         return otherwise if np.isnan(encoded) else encoded
@@ -108,4 +108,4 @@ def _known(column: Column, given: Mapping[str, Any]) -> FittedColumn:
     if lower > upper:
         raise ValueError(f"lower is above upper for {column.name!r}. Swap them.")
     fence = Fence.between(np.array([lower]), np.array([upper]))
-    return FittedColumn(column.label, fence, FenceOptions(column.type, noise=0.0))
+    return fence, FenceOptions(column.type, noise=0.0)

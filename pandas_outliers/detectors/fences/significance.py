@@ -6,10 +6,10 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...options import Count, Share
+from ...stats.fence import Fence
 from ...stats.reducers import Reducer
 from ..base import Tags
 from .base import FenceDetector
-from .fence import Fence
 
 
 @dataclass(frozen=True, kw_only=True)

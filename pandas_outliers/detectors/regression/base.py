@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Rows
+from ...errors import one_warning
 from ...options import Positive
 from ...table import ColumnSelection, Table
-from ...table.groups import Keys
 from ..base import Detector, Fitted, Rule, Tags
 from ..detection import Detection
-from ..models import fit_groups, models_for, refuse_exclude
-from ..unjudged import unjudged, unreachable, warn_of_first
+from ..models import fit_groups, refuse_exclude
+from ..unjudged import warn_of_unjudged, warn_of_unreachable
 from .design import Design, described, is_by_position, plan
 from .encoding import Encoded, Encoding, learn_encoding
 from .influence import Influence
@@ -22,6 +22,13 @@ from .least_squares import LinearFit
 from .observations import Observations
 from .result import Diagnosis, RegressionDetection, gather
 from .sample import Sample, Schema
+
+
+class Model(NamedTuple):
+    """What was learned from one group."""
+
+    encoding: Encoding
+    fit: LinearFit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +53,8 @@ class RegressionDetector(Detector):
             needs_response=True,
         )
 
-    def plan(self, table: Table, profiles: Any = None) -> tuple[Design, ColumnSelection]:
-        return plan(table, self.y, self.formula, self.tags.needs_response, profiles)
+    def plan(self, table: Table) -> tuple[Design, ColumnSelection]:
+        return plan(table, self.y, self.formula, self.tags.needs_response)
 
     def fit_rows(self, rows: Observations) -> Influence:
         """Fit one group, and give its own rows' diagnostics."""
@@ -71,7 +78,17 @@ class RegressionDetector(Detector):
             self.refuse_to_fit("its predictors depend on the other rows. Make them columns first")
         return fitted, detection
 
-    def _learn(self, table: Table) -> tuple["FittedRegression", RegressionDetection]:
+    def judge(self, fitted: Fitted, table: Table) -> Detection:
+        refuse_exclude(table)
+        schema, learned = fitted.state
+        sample, models = Sample(table, schema), fitted.for_groups(table, learned)
+        parts = [
+            (encoded, fit.influence(encoded.observations))
+            for encoded, fit in _encoded(sample, models, sample.usable)
+        ]
+        return self._detection(sample, described(table, schema.design, {}), models, parts)
+
+    def _learn(self, table: Table) -> tuple[Fitted, RegressionDetection]:
         design, selection = self.plan(table)
         sample, parts = Sample(table, Schema.of(design, table)), []
 
@@ -84,50 +101,22 @@ class RegressionDetector(Detector):
             return Model(encoded.encoding, influence.fit)
 
         models = fit_groups(fit_group, table.groups.members(), table.groups.keys)
-        fitted = FittedRegression(self.name, self, sample.schema, table.groups.keys, models)
-        detection = fitted.report(sample, selection, models, parts)
-        warn_of_first(
-            unreachable(self.name, diagnosis.cutoff, diagnosis.ceiling, part.fit.n)
-            for diagnosis, (_, part) in zip(detection.diagnoses, parts, strict=True)
-        )
-        return fitted, detection
+        detection = self._detection(sample, selection, models, parts)
+        with one_warning():
+            for diagnosis, (_, part) in zip(detection.diagnoses, parts, strict=True):
+                warn_of_unreachable(self.name, diagnosis.cutoff, diagnosis.ceiling, part.fit.n)
+        return Fitted(self, (sample.schema, models), table.groups.keys), detection
 
-
-class Model(NamedTuple):
-    """What was learned from one group."""
-
-    encoding: Encoding
-    fit: LinearFit
-
-
-@dataclass(frozen=True)
-class FittedRegression(Fitted):
-    name: str
-    detector: RegressionDetector
-    schema: Schema
-    keys: Keys
-    models: Sequence[Model | None]
-
-    def detect(self, table: Table) -> Detection:
-        refuse_exclude(table)
-        sample = Sample(table, self.schema)
-        models = models_for(table.groups, self.keys, self.models)
-        parts = [
-            (encoded, fit.influence(encoded.observations))
-            for encoded, fit in _encoded(sample, models, sample.usable)
-        ]
-        return self.report(sample, described(table, self.schema.design, {}), models, parts)
-
-    def report(
+    def _detection(
         self,
         sample: Sample,
         selection: ColumnSelection,
         models: Sequence[Model | None],
         judged: Sequence[tuple[Encoded, Influence]],
     ) -> RegressionDetection:
-        table, tags = sample.table, self.detector.tags
+        table, tags = sample.table, self.tags
         parts = [(encoded.rows, influence) for encoded, influence in judged]
-        diagnoses = [self.detector.diagnose(part) for _, part in parts]
+        diagnoses = [self.diagnose(part) for _, part in parts]
         scores = gather(len(table), parts, [each.scores for each in diagnoses])
         cutoffs = gather(len(table), parts, [each.cutoff for each in diagnoses])
         # A score that equals its cutoff, as leverage does in a balanced design, stays.
@@ -141,7 +130,7 @@ class FittedRegression(Fitted):
                 "unseen. Fill the gaps, or drop those rows first."
             )
             count = int((np.isnan(scores) & ~sample.empty).sum())
-            warn_of_first([unjudged(self.name, count, int((~sample.empty).sum()), why)])
+            warn_of_unjudged(self.name, count, int((~sample.empty).sum()), why)
         # An infinite response still has an expected value and bounds, for a treatment to write.
         predicted = [
             (encoded.rows, fit.on_plane(encoded.observations))
@@ -160,7 +149,7 @@ class FittedRegression(Fitted):
             encoded=[encoded for encoded, _ in judged],
             parts=parts,
             diagnoses=diagnoses,
-            predicted=[(rows, part, self.detector.diagnose(part)) for rows, part in predicted],
+            predicted=[(rows, part, self.diagnose(part)) for rows, part in predicted],
         )
 
 

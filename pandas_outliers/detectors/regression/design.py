@@ -10,9 +10,8 @@ import pandas as pd
 
 from ...arrays import Floats
 from ...lazy import cached_property
-from ...stats.transforms import TRANSFORMS
+from ...stats.fence import TRANSFORMS
 from ...table import Column, ColumnSelection, Table, select
-from ...table.selection import Profile
 from .factors import Factor
 from .formula import Term, parse
 
@@ -76,11 +75,7 @@ class Design:
 
 
 def plan(
-    table: Table,
-    y: Any,
-    formula: str | None,
-    needs_response: bool,
-    profiles: Mapping[int, Profile] | None = None,
+    table: Table, y: Any, formula: str | None, needs_response: bool
 ) -> tuple[Design, ColumnSelection]:
     """The design that a call asks for, before anything is learned from the values."""
     request = table.request
@@ -101,7 +96,7 @@ def plan(
     response = None if y is None else table.column(y, "y")
     if response:
         response.require_numbers()
-    selection = select(table, "rows", {response.position: "response"} if response else {}, profiles)
+    selection = select(table, "rows", {response.position: "response"} if response else {})
     predictors = [column for column in selection.columns if column is not response]
     if selection.columns and not predictors:
         raise ValueError(f"{y!r} cannot predict itself. Name other columns in columns=.")

@@ -76,7 +76,7 @@ class Encoding:
 
     def encode(self, sample: Sample, rows: Rows, values: Mapping[Factor, Values]) -> Encoded | None:
         design, count = sample.design, len(sample.usable[rows])
-        codes = {
+        ids = {
             factor: each.positions_in(self.levels[factor])
             for factor, each in values.items()
             if isinstance(each, Categories)
@@ -85,34 +85,34 @@ class Encoding:
         numbers: list[tuple[Term, Floats]] = []
         dummies: list[tuple[Term, Dummies]] = []
         for term in (term for term in design.terms if term != (self.largest,)):
-            products = product(*(columns_of[factor] for factor in term if factor not in codes))
-            categories = [factor for factor in term if factor in codes]
+            products = product(*(columns_of[factor] for factor in term if factor not in ids))
+            categories = [factor for factor in term if factor in ids]
             for columns in products:
                 column = reduce(np.multiply, columns) if columns else np.ones(count)
                 if categories:
-                    dummies.append((term, self._dummies(categories, codes, column)))
+                    dummies.append((term, self._dummies(categories, ids, column)))
                 else:
                     numbers.append((term, column))
         observations = Observations(
             [column for _, column in numbers],
             [each for _, each in dummies],
-            codes[self.largest] if self.largest else np.zeros(count, dtype=np.intp),
+            ids[self.largest] if self.largest else np.zeros(count, dtype=np.intp),
             _response(design.response, values, count),
         )
         terms = [term for term, _ in numbers] + [t for t, d in dummies for _ in range(d.width)]
-        if any((each < 0).any() for each in codes.values()):
-            known = np.flatnonzero(np.all([each >= 0 for each in codes.values()], axis=0))
+        if any((each < 0).any() for each in ids.values()):
+            known = np.flatnonzero(np.all([each >= 0 for each in ids.values()], axis=0))
             rows = known if isinstance(rows, slice) else rows[known]
             observations = observations.take(known)
         return Encoded(rows, observations, self, terms) if len(observations) else None
 
     def _dummies(
-        self, factors: list[Factor], codes: Mapping[Factor, Ints], values: Floats
+        self, factors: list[Factor], ids: Mapping[Factor, Ints], values: Floats
     ) -> Dummies:
         joint, width = np.zeros(len(values), dtype=np.intp), 1
         for factor in factors:
             size = len(self.levels[factor])
-            joint, width = joint * size + codes[factor], width * size
+            joint, width = joint * size + ids[factor], width * size
         return Dummies(joint, width, values)
 
 

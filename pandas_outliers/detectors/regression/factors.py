@@ -32,25 +32,25 @@ class EvaluationError(ValueError):
 class Categories:
     """Cells as positions among `names`, with -1 for a missing one."""
 
-    codes: Ints
+    ids: Ints
     names: Objects
 
     @classmethod
     def of(cls, cells: pd.Series) -> "Categories":
-        codes, names = cells.factorize()
-        return cls(codes, np.asarray(names, dtype=object))
+        ids, names = cells.factorize()
+        return cls(ids, np.asarray(names, dtype=object))
 
     def take(self, rows: Rows | Bools) -> "Categories":
-        return Categories(self.codes[rows], self.names)
+        return Categories(self.ids[rows], self.names)
 
     def levels(self) -> LevelPositions:
         """Those that occur."""
-        present = pd.unique(self.codes)
+        present = pd.unique(self.ids)
         return {name: i for i, name in enumerate(self.names[present[present >= 0]])}
 
     def positions_in(self, levels: LevelPositions) -> Ints:
         """-1 for a cell that is missing, or of another level."""
-        cells, present = pd.factorize(self.codes)
+        cells, present = pd.factorize(self.ids)
         known = [levels.get(self.names[code], -1) if code >= 0 else -1 for code in present]
         return np.array(known, dtype=np.intp)[cells]
 

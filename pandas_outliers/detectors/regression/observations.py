@@ -14,18 +14,18 @@ from ...stats.moments import Moments, row_blocks
 class Dummies(NamedTuple):
     """A column per level, in which each row fills only that of its own level."""
 
-    codes: Ints
+    ids: Ints
     width: int
     # What a row holds there: 1, or the number that the levels are multiplied by.
     values: Floats
 
     def take(self, rows: Rows) -> "Dummies":
-        return Dummies(self.codes[rows], self.width, self.values[rows])
+        return Dummies(self.ids[rows], self.width, self.values[rows])
 
     @classmethod
     def concat(cls, parts: Sequence["Dummies"]) -> "Dummies":
-        codes, widths, values = zip(*parts, strict=True)
-        return cls(np.concatenate(codes), widths[0], np.concatenate(values))
+        ids, widths, values = zip(*parts, strict=True)
+        return cls(np.concatenate(ids), widths[0], np.concatenate(values))
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ class Observations:
         for i, column in enumerate(self.numbers):
             matrix[:, i] = column
         start = len(self.numbers)
-        for codes, width, values in self.dummies:
-            matrix[np.arange(len(codes)), start + codes] = values
+        for ids, width, values in self.dummies:
+            matrix[np.arange(len(ids)), start + ids] = values
             start += width
         matrix[:, -1] = self.response
         return matrix

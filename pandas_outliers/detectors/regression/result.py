@@ -10,8 +10,8 @@ from ...arrays import Floats, Ints, Rows
 from ...lazy import cached_property
 from ...table import Column
 from ..base import Tags
-from ..detection import RowCells, RowDetection
-from ..result import ColumnResult
+from ..detection import RowDetection
+from ..findings import Findings
 from .design import Design
 from .encoding import Encoded
 from .influence import Influence
@@ -40,10 +40,6 @@ class RegressionDetection(RowDetection):
     diagnoses: list[Diagnosis] = field(kw_only=True)
     # The rows whose response is infinite, as if they lay on the fit.
     predicted: list[tuple[Rows, Influence, Diagnosis]] = field(kw_only=True)
-
-    @property
-    def regression(self) -> "RegressionDetection":
-        return self
 
     @property
     def has_response(self) -> bool:
@@ -95,11 +91,11 @@ class RegressionDetection(RowDetection):
         squared = distance * fit.p * (1 - hat) / hat
         return hat, np.sqrt(squared * (fit.freedom - 1) / (fit.freedom - squared))
 
-    def results(self) -> list[ColumnResult]:
+    def results(self) -> list[Findings]:
         results = [self.result_on(column) for column in self._columns]
         return [self.response, *results[1:]] if self.has_response else results
 
-    def treated(self, verb: str) -> list[ColumnResult]:
+    def treated(self, verb: str) -> list[Findings]:
         if self.has_response:
             return [self.response]
         if self._design.response or not self.selection.named:
@@ -107,7 +103,7 @@ class RegressionDetection(RowDetection):
         return self.results()
 
     @cached_property
-    def response(self) -> ColumnResult:
+    def response(self) -> Findings:
         column = self._columns[0].absolute if self.response_formula else self._columns[0]
         # Where a predictor is infinite, the response is not what is wrong.
         mask = self.flags & ~column.missing & (self._infinite_cell <= 0)
@@ -123,7 +119,7 @@ class RegressionDetection(RowDetection):
             if self.tags.has_bounds:
                 ends = [each.bounds for each in diagnoses if each.bounds]
                 bounds = per_row([low for low, _ in ends]), per_row([high for _, high in ends])
-        return RowCells(column, mask, self.name, self.kind, self, bounds, expected)
+        return self.cells(column, mask, bounds, expected)
 
     @property
     def obstacle(self) -> str:

@@ -124,8 +124,8 @@ class _Problem:
         for column, slope in zip(rows.numbers, slopes, strict=False):
             residuals -= slope * column
         start = len(rows.numbers)
-        for codes, width, values in rows.dummies:
-            residuals -= slopes[start + codes] * values
+        for ids, width, values in rows.dummies:
+            residuals -= slopes[start + ids] * values
             start += width
         return _Plane(intercepts, slopes, residuals)
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from ...arrays import Bools, Floats, Rows
 from ...lazy import cached_property
+from ...stats.huge import GREATEST_CEILING, ceiling_of
 from ...table import ColumnType, Table
 from .design import Design
 from .factors import Categories, EvaluationError, Factor, State, Values
-from .huge import GREATEST_CEILING, ceiling_of
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ def among(members: Rows, wanted: Bools) -> Rows:
 
 def _as_matrix(values: Values) -> NDArray[Any]:
     if isinstance(values, Categories):
-        return np.array([*values.names, None], dtype=object)[values.codes, None]
+        return np.array([*values.names, None], dtype=object)[values.ids, None]
     return np.transpose(values)
 
 

@@ -8,22 +8,21 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints, Rows
-from ...errors import TooFewRows
+from ...errors import TooFewRows, one_warning
 from ...options import Number, Share
+from ...stats.huge import as_infinite, ceilings_of
 from ...stats.moments import Moments
 from ...stats.reducers.whole import Whole
 from ...table import Column, ColumnSelection, Table, select
-from ..base import Detector, Rule, Tags
+from ..base import Detector, Fitted, Rule, Tags
 from ..detection import Detection
-from ..models import fit_groups
-from ..unjudged import unreachable, warn_of_first
+from ..models import Layout, fit_groups, select_needed
+from ..unjudged import warn_of_unreachable
 from .blame import Blame, Suspects
 from .categories import Ranking
 from .combinations import Combinations
+from .detection import ModelledRows
 from .fit import Fit
-from .fitted import FittedRows
-from .huge import as_infinite, largest_ordinary
-from .layout import Layout
 from .model import Preparation, RowModel, unscored
 
 Missing: TypeAlias = Literal["skip", "impute"]
@@ -74,29 +73,36 @@ class RowDetector(Detector):
                 f"{advice}."
             )
 
+    def judge(self, fitted: Fitted, table: Table) -> Detection:
+        layout, learned = fitted.state
+        selection, models = select_needed(table, layout.types), fitted.for_groups(table, learned)
+        matrix, scores = layout.matrix(selection.columns, len(table)), np.full(len(table), np.nan)
+        for rows, model in zip(table.groups.members(), models, strict=True):
+            if model is not None:
+                scores[rows] = model.score(matrix[rows])
+        return ModelledRows.of(self.name, table, selection, layout, matrix, scores, models)
+
     def _learn_table(self, table: Table, *, for_new_rows: bool) -> tuple[Rule, Detection]:
         selection, groups = self.choose(table), table.groups
         layout = Layout.of(selection.columns, self.is_category)
-        numbers, codes = layout.read(selection.columns, len(table))
-        noise = np.array(
-            [c.noise for i, c in enumerate(selection.columns) if i not in layout.levels]
-        )
-        scores = np.full(len(table), np.nan)
+        matrix, scores = layout.matrix(selection.columns, len(table)), np.full(len(table), np.nan)
+        noise = np.array([selection.columns[i].noise for i in layout.order[: layout.n_numbers]])
 
         def learn(rows: Rows) -> RowModel | None:
-            model, scores[rows] = self._learn(numbers[rows], codes[rows], noise, for_new_rows)
+            numbers, ids = np.hsplit(matrix[rows], [layout.n_numbers])
+            model, scores[rows] = self._learn(numbers, ids, noise, for_new_rows)
             return model
 
-        models = fit_groups(learn, groups.members(), groups.keys)
-        warn_of_first(model.warning for model in models if model)
-        fitted = FittedRows(self.name, groups.keys, layout, models)
-        return fitted, fitted.report(table, selection, (numbers, codes), scores, models)
+        with one_warning():
+            models = fit_groups(learn, groups.members(), groups.keys)
+        detection = ModelledRows.of(self.name, table, selection, layout, matrix, scores, models)
+        return Fitted(self, (layout, models), groups.keys), detection
 
     def _learn(
-        self, numbers: Floats, codes: Floats, noise: Floats, for_new_rows: bool
+        self, numbers: Floats, ids: Floats, noise: Floats, for_new_rows: bool
     ) -> tuple[RowModel | None, Floats]:
-        largest, ranking = largest_ordinary(numbers), Ranking.fit(codes)
-        numbers, levels = as_infinite(numbers, largest), ranking(codes)
+        ceilings, ranking = ceilings_of(numbers), Ranking.fit(ids)
+        numbers, levels = as_infinite(numbers, ceilings), ranking(ids)
         prepare, has_spread = self._preparation(numbers, levels, noise)
         usable, ready = prepare(numbers, levels)
         scores, levels = unscored(numbers, usable), levels[usable]
@@ -111,7 +117,7 @@ class RowDetector(Detector):
         scores[usable] = fit.scores
         cutoff = self._cutoff(fit, ready)
         ordinary = scores <= cutoff if (scores <= cutoff).any() else usable
-        warning = unreachable(self.name, cutoff, fit.ceiling, len(ready))
+        warn_of_unreachable(self.name, cutoff, fit.ceiling, len(ready))
         if for_new_rows and fit.new_cutoff is not None and self._has_default_cutoff:
             cutoff = fit.new_cutoff
         blame: Callable[[Floats], Suspects] | None = None
@@ -122,10 +128,7 @@ class RowDetector(Detector):
                 if for_new_rows
                 else lambda r: _blame(numbers, ordinary)(r)
             )
-        model = RowModel(
-            largest, prepare, fit.scorer, cutoff, blame, ranking, combinations, warning
-        )
-        return model, scores
+        return RowModel(ceilings, prepare, fit.scorer, cutoff, blame, ranking, combinations), scores
 
     def _fit_ready(self, rows: Floats, has_spread: bool) -> Fit | None:
         if len(rows) < 2:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...stats.gaussian import Gaussian
+from ...stats.huge import FURTHEST
 from ...stats.moments import Moments
 from .panels import runs
 
@@ -14,8 +15,6 @@ from .panels import runs
 _RIDGE = 1e-6
 # Clean Gaussian data has one cell this far out in 500 million.
 _GROSS_SDS = 6
-# Standardized values stop here, so that their squares stay finite.
-_FARTHEST = 1e100
 
 
 class Suspects(NamedTuple):
@@ -52,13 +51,13 @@ class Blame:
         return cls(centre, scale, panels)
 
     def __call__(self, rows: Floats) -> Suspects:
-        standard = ((rows - self.centre) / self.scale).clip(-_FARTHEST, _FARTHEST)
+        standard = ((rows - self.centre) / self.scale).clip(-FURTHEST, FURTHEST)
         sizes = np.where(np.isinf(rows), np.inf, np.nan_to_num(np.abs(standard)))
         is_gross = sizes > _GROSS_SDS
         parts = (gaussian.predict(standard[:, run]).own_part for run, gaussian in self.panels)
         surprise = np.where(np.isnan(rows), -1, np.sqrt(np.abs(np.hstack(list(parts)))))
         # Several gross cells make their innocent neighbours look wrong, so there the size decides.
-        by_size = (is_gross.sum(axis=1) > 1) | (sizes.max(axis=1) >= _FARTHEST)
+        by_size = (is_gross.sum(axis=1) > 1) | (sizes.max(axis=1) >= FURTHEST)
         surprise[by_size] = sizes[by_size]
         cells = np.arange(len(rows)), surprise.argmax(axis=1)
         is_gross[cells] = True

@@ -24,30 +24,30 @@ class Ranking:
     """
 
     # For each category, the table's codes in that order.
-    codes: list[pd.Index]
+    ids: list[pd.Index]
 
     @classmethod
     def fit(cls, categories: Floats) -> "Ranking":
         ranked = []
         for column in categories.T:
-            places, codes = pd.factorize(column[np.isfinite(column)])
-            ranked.append(pd.Index(codes[np.argsort(-np.bincount(places), kind="stable")]))
+            places, ids = pd.factorize(column[np.isfinite(column)])
+            ranked.append(pd.Index(ids[np.argsort(-np.bincount(places), kind="stable")]))
         return cls(ranked)
 
     def __call__(self, categories: Floats) -> Ints:
         levels = np.empty(categories.shape, dtype=np.intp, order="F")
-        for i, (codes, column) in enumerate(zip(self.codes, categories.T, strict=True)):
-            ranks = codes.get_indexer(pd.Index(column))
-            levels[:, i] = np.where(np.isfinite(column) & (ranks < 0), len(codes), ranks)
+        for i, (ids, column) in enumerate(zip(self.ids, categories.T, strict=True)):
+            ranks = ids.get_indexer(pd.Index(column))
+            levels[:, i] = np.where(np.isfinite(column) & (ranks < 0), len(ids), ranks)
         return levels
 
-    def code_of(self, categories: Ints, levels: Ints) -> Floats:
+    def id_of(self, categories: Ints, levels: Ints) -> Floats:
         """The table's code for each of these levels; NaN where the category has none."""
         found = (
-            self.codes[category][level : level + 1]
+            self.ids[category][level : level + 1]
             for category, level in zip(categories, levels, strict=True)
         )
-        return np.array([codes[0] if len(codes) else np.nan for codes in found])
+        return np.array([ids[0] if len(ids) else np.nan for ids in found])
 
 
 def joined(numbers: Floats, levels: Ints) -> Floats:

@@ -33,10 +33,10 @@ class _Pair(NamedTuple):
     # How many times rarer than by chance, over the limit; zero for a weak conflict or none.
     conflict: Floats
 
-    def cells(self, codes: dict[int, Ints]) -> tuple[Ints, Ints]:
+    def cells(self, ids: dict[int, Ints]) -> tuple[Ints, Ints]:
         """Each row's place in the two tables."""
         height, width = self.counts.shape
-        return np.minimum(codes[self.first], height - 1), np.minimum(codes[self.second], width - 1)
+        return np.minimum(ids[self.first], height - 1), np.minimum(ids[self.second], width - 1)
 
 
 class Conflicts(NamedTuple):
@@ -61,36 +61,36 @@ class Combinations:
     def fit(cls, numbers: Floats, levels: Ints) -> "Combinations":
         n_categories = levels.shape[1]
         edges = [_edges(column) for column in numbers.T[: _MOST_COLUMNS if n_categories else 0]]
-        codes = _codes(numbers, levels, edges)
+        ids = _ids(numbers, levels, edges)
         pairs = (
-            _Pair(i, j, *_cross(codes[i], codes[j], is_binned=j >= n_categories))
-            for i, j in combinations(codes, 2)
+            _Pair(i, j, *_cross(ids[i], ids[j], is_binned=j >= n_categories))
+            for i, j in combinations(ids, 2)
             if i < n_categories
         )
         dependent = [pair for pair in pairs if pair.conflict.any()]
-        with_exceptions = sum((pair.conflict[pair.cells(codes)] > 1).any() for pair in dependent)
+        with_exceptions = sum((pair.conflict[pair.cells(ids)] > 1).any() for pair in dependent)
         growth = np.sqrt(max(with_exceptions / _PAIRS_WITH_EXCEPTIONS, 1))
         return cls(edges, [pair._replace(conflict=pair.conflict / growth) for pair in dependent])
 
     def __call__(self, numbers: Floats, levels: Ints) -> Floats:
         """Each row's strongest conflict. Over 1 is unlikely."""
         strongest = np.zeros(len(levels))
-        codes = _codes(numbers, levels, self.edges) if self.pairs else {}
+        ids = _ids(numbers, levels, self.edges) if self.pairs else {}
         for pair in self.pairs:
-            np.maximum(strongest, pair.conflict[pair.cells(codes)], out=strongest)
+            np.maximum(strongest, pair.conflict[pair.cells(ids)], out=strongest)
         return strongest
 
     def blame(self, numbers: Floats, levels: Ints) -> Conflicts:
         """Without any conflict, that is the row's least common level, and the commonest."""
-        codes = _codes(numbers, levels, self.edges)
+        ids = _ids(numbers, levels, self.edges)
         totals = np.zeros((len(levels), levels.shape[1] + len(self.edges)))
         for pair in self.pairs:
-            totals[:, [pair.first, pair.second]] += pair.conflict[pair.cells(codes)][:, None]
+            totals[:, [pair.first, pair.second]] += pair.conflict[pair.cells(ids)][:, None]
         totals = totals[:, : levels.shape[1]]
         category = np.where(totals.any(axis=1), totals.argmax(axis=1), levels.argmax(axis=1))
         votes = np.zeros((len(levels), _MOST_LEVELS + 1))
         for pair in self.pairs:
-            first, second = pair.cells(codes)
+            first, second = pair.cells(ids)
             for own, counts, other in (
                 (pair.first, pair.counts.T, second),
                 (pair.second, pair.counts, first),
@@ -107,15 +107,15 @@ def _edges(column: Floats) -> Floats:
     return np.unique(values[places]) if len(values) else values
 
 
-def _codes(numbers: Floats, levels: Ints, edges: list[Floats]) -> dict[int, Ints]:
+def _ids(numbers: Floats, levels: Ints, edges: list[Floats]) -> dict[int, Ints]:
     """By position: the level or bin of each cell, and -1 where it has none."""
-    codes = {
+    ids = {
         i: np.where(column < _MOST_LEVELS, column, -1)
         for i, column in enumerate(levels.T[:_MOST_COLUMNS])
     }
     for i, (column, cuts) in enumerate(zip(numbers.T, edges, strict=False), levels.shape[1]):
-        codes[i] = np.where(np.isnan(column), -1, np.searchsorted(cuts, column))
-    return codes
+        ids[i] = np.where(np.isnan(column), -1, np.searchsorted(cuts, column))
+    return ids
 
 
 def _cross(first: Ints, second: Ints, *, is_binned: bool) -> tuple[Floats, Floats]:

@@ -105,8 +105,8 @@ def _robust_distance(
 
 def _without_piles(rows: Floats) -> Bools:
     """All rows, but only one of a large pile of equal ones, which says nothing of the spread."""
-    first, codes = distinct_rows(rows)
-    counted: Bools = np.bincount(codes)[codes] <= _LARGEST_PILE * len(rows)
+    first, ids = distinct_rows(rows)
+    counted: Bools = np.bincount(ids)[ids] <= _LARGEST_PILE * len(rows)
     counted[first] = True
     return counted
 

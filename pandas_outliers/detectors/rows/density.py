@@ -10,7 +10,7 @@ from ...errors import TooFewRows, quietly
 from ...parallel import by_blocks
 from ...stats.distinct import distinct_rows
 from ...stats.moments import Moments
-from ...stats.standardize import standard_scale
+from ...stats.spreads import standard_scale
 from .covariance import DEFAULT_ALPHA, classical_distance, known_model_cutoff, new_row_cutoff
 from .fit import Fit
 from .log_scales import above_long_tails

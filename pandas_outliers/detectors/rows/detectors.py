@@ -30,7 +30,7 @@ class Ensemble(MixedRowDetector):
         return replace(super().tags, takes_gaps=True)
 
     def choose(self, table: Table) -> ColumnSelection:
-        return select(table, "mixed")
+        return select(table, "mixed rows")
 
     def fit_rows(self, rows: Floats) -> Fit:
         return self.fit_mixed(rows, np.zeros((len(rows), 0), np.intp), Combinations([], []))

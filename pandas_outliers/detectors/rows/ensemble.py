@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...parallel import by_blocks
+from ...stats.huge import FURTHEST
 from .categories import joined, split
 from .combinations import Combinations
 from .core import Core
@@ -29,8 +30,6 @@ _RIDGE = 0.02
 _FEWEST_UNTIED, _LEAST_UNTIED_SHARE = 10, 0.01
 # A row that comes this close to a limit is ranked by that, and not by its peers.
 _NEAR_MISS = 0.85
-# Standardized values stop here, so that their squares stay finite.
-_FARTHEST = 1e100
 
 
 def ensemble(numbers: Floats, levels: Ints, combinations: Combinations, random_state: int) -> Fit:
@@ -72,7 +71,7 @@ class _Scale:
 
     def __call__(self, rows: Floats) -> Floats:
         standard = (np.ascontiguousarray(rows) - self.centre) / self.spread
-        return self.gaussian.fill(standard.clip(-_FARTHEST, _FARTHEST))
+        return self.gaussian.fill(standard.clip(-FURTHEST, FURTHEST))
 
 
 @dataclass(frozen=True)

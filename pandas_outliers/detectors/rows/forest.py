@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Floats, subsample
 from ...errors import quietly
 from ...parallel import by_blocks
-from ...stats.standardize import robust_scale
+from ...stats.spreads import robust_scale
 from .fit import Fit
 from .log_scales import above_long_tails
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Ints, subsample
-from ...stats.standardize import standard_scale
+from ...stats.spreads import standard_scale
 from .panels import Panels
 from .shapes import Shapes
 

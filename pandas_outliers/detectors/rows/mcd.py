@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Bools, Floats, subsample
 from ...stats.distinct import distinct_rows
 from ...stats.moments import Moments
-from ...stats.standardize import robust_scale
+from ...stats.spreads import robust_scale
 
 _SEARCH_ROWS = 1000
 _RANDOM_STARTS, _FINALISTS = 50, 5

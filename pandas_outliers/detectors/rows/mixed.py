@@ -1,13 +1,12 @@
 """What the built-in row detectors add to the base: categories, and a choice of scale."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...stats.standardize import robust_scale, standard_scale
+from ...stats.spreads import robust_scale, standard_scale
 from ...table import Column, ColumnSelection, Table, select
 from .base import RowDetector, cutoff_for_top, no_outliers
 from .categories import with_dummies
@@ -27,7 +26,8 @@ class MixedRowDetector(RowDetector):
     """A row detector that takes categories where they are named, as 0/1 columns."""
 
     def choose(self, table: Table) -> ColumnSelection:
-        return without_categories(select(table, "rows"), self.is_category)
+        selection = select(table, "rows")
+        return selection if selection.named else selection.without(self.is_category, "0/1 column")
 
     def is_category(self, column: Column) -> bool:
         # Text in one row or none cannot show whether it repeats, and is no reason to refuse.
@@ -61,16 +61,3 @@ class ScaledRowDetector(MixedRowDetector):
         is_gross = np.max(np.abs(rows - centre) / scale, axis=1) > _GROSS_IQRS
         leading = int(is_gross[np.argsort(-fit.scores)].argmin())
         return min(fit.cutoff, cutoff_for_top(fit.scores, leading)) if leading else fit.cutoff
-
-
-def without_categories(
-    selection: ColumnSelection, is_category: Callable[[Column], bool]
-) -> ColumnSelection:
-    """Leave out the 0/1 columns, unless they were named or there is nothing else."""
-    if selection.named:
-        return selection
-    notes = {c.position: "0/1 column" for c in selection.columns if is_category(c)}
-    numbers = [column for column in selection.columns if column.position not in notes]
-    return (
-        replace(selection, columns=numbers, notes=selection.notes | notes) if numbers else selection
-    )

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...stats.huge import FURTHEST, as_infinite
 from .blame import Suspects
 from .categories import Ranking, joined
 from .combinations import Combinations
-from .huge import as_infinite
 
-# Far enough for any cutoff, and safe to square.
-_FURTHEST = 1e150
 # A number this many standard deviations from its expected value is to blame, even where the row's
 # categories conflict too. Clean Gaussian data has one in 16,000.
 _CLEARLY_WRONG = 4
@@ -48,16 +46,16 @@ class Preparation:
             rows = rows[:, self.varying]
         if self.centre_and_scale is not None:
             rows = (rows - self.centre_and_scale[0]) / self.centre_and_scale[1]
-            np.clip(rows, -_FURTHEST, _FURTHEST, out=rows)
+            np.clip(rows, -FURTHEST, FURTHEST, out=rows)
         return rows
 
 
 @dataclass(frozen=True)
 class RowModel:
-    """Scores rows and blames their cells. Rows come as numbers, and as codes of categories."""
+    """Scores rows and blames their cells. Rows come as the matrix of a `Layout`."""
 
     # By column, the size from which a number counts as infinite.
-    largest: Floats
+    ceilings: Floats
     prepare: Preparation
     scorer: Callable[[Floats], Floats]
     cutoff: float
@@ -65,11 +63,10 @@ class RowModel:
     blame_number: Callable[[Floats], Suspects] | None
     ranking: Ranking = Ranking([])  # noqa: RUF009
     combinations: Combinations = Combinations([], [])  # noqa: RUF009
-    # Set where the cutoff is out of reach for the rows that were fitted.
-    warning: str | None = None
 
-    def score(self, numbers: Floats, categories: Floats) -> Floats:
-        numbers, levels = as_infinite(numbers, self.largest), self.ranking(categories)
+    def score(self, rows: Floats) -> Floats:
+        numbers, categories = np.hsplit(rows, [len(self.ceilings)])
+        numbers, levels = as_infinite(numbers, self.ceilings), self.ranking(categories)
         usable, ready = self.prepare(numbers, levels)
         scores = unscored(numbers, usable)
         if len(ready):
@@ -78,8 +75,9 @@ class RowModel:
             scores[usable] = np.where(np.isnan(found), np.inf, found)
         return scores
 
-    def blame(self, numbers: Floats, categories: Floats) -> tuple[Ints, Floats]:
-        """For each row, a column and its expected number or code. The numbers count first."""
+    def blame(self, rows: Floats) -> tuple[Ints, Floats]:
+        """For each row, a place in the matrix and the number or id that is expected there."""
+        numbers, categories = np.hsplit(rows, [len(self.ceilings)])
         count, width = numbers.shape
         nothing = Suspects(np.zeros(count, np.intp), np.zeros(count), -np.ones(count))
         columns, expected, surprise = self.blame_number(numbers) if self.blame_number else nothing
@@ -88,9 +86,9 @@ class RowModel:
         ready, levels = self.prepare.narrow(numbers), self.ranking(categories)
         conflicts = (self.combinations(ready, levels) > 0) & (surprise < _CLEARLY_WRONG)
         # A negative surprise means that the row has no number.
-        rows = np.flatnonzero(conflicts | (surprise < 0))
-        category, level = self.combinations.blame(ready[rows], levels[rows])
-        columns[rows], expected[rows] = width + category, self.ranking.code_of(category, level)
+        at = np.flatnonzero(conflicts | (surprise < 0))
+        category, level = self.combinations.blame(ready[at], levels[at])
+        columns[at], expected[at] = width + category, self.ranking.id_of(category, level)
         return columns, expected
 
 

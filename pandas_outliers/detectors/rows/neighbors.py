@@ -16,7 +16,7 @@ from .fit import Fit
 
 def lof(rows: Floats, *, n_neighbors: int) -> Fit:
     # Duplicates have infinite density and would make their neighbours outliers: score each once.
-    points, codes = distinct_points(rows)
+    points, ids = distinct_points(rows)
     count = len(points)
     # With every other row as a neighbour, all densities are alike and nothing stands out.
     k = n_neighbors if n_neighbors < count - 1 else count // 2
@@ -31,14 +31,14 @@ def lof(rows: Floats, *, n_neighbors: int) -> Fit:
     around = np.concatenate(in_threads(lambda b: density[neighbours[b]].mean(axis=1), parts))
     scores = around / density
     cutoff = 1 + 3 / np.sqrt(rows.shape[1])
-    return Fit(scores[codes], cutoff, _Lof(search, k, radius, density))
+    return Fit(scores[ids], cutoff, _Lof(search, k, radius, density))
 
 
 def knn(rows: Floats, *, n_neighbors: int) -> Fit:
-    crowd, codes = _Crowd.of(rows)
+    crowd, ids = _Crowd.of(rows)
     k = n_neighbors if n_neighbors < len(rows) else len(rows) // 2
     scorer = _Knn(crowd, k)
-    scores = scorer(crowd.search.points)[codes]
+    scores = scorer(crowd.search.points)[ids]
     return Fit(scores, _far_for_neighbours(scores, rows), scorer)
 
 
@@ -48,13 +48,13 @@ def dbscan(rows: Floats, *, eps: float | None, min_samples: int) -> Fit:
             f"dbscan has too few rows: {len(rows)} for min_samples={min_samples}. Give a smaller "
             "min_samples."
         )
-    crowd, codes = _Crowd.of(rows)
+    crowd, ids = _Crowd.of(rows)
     distances, neighbours = crowd.around(crowd.search.points, min_samples)
     core_radius = crowd.radius(distances, neighbours, min_samples - 1)
     # A row stops being noise at the eps where it is a core row, or within reach of one.
     scores = np.maximum(distances, core_radius[neighbours]).min(axis=1)
-    cutoff = eps or _far_for_neighbours(core_radius[codes], rows)
-    return Fit(scores[codes], cutoff, _Dbscan(crowd, min_samples, core_radius))
+    cutoff = eps or _far_for_neighbours(core_radius[ids], rows)
+    return Fit(scores[ids], cutoff, _Dbscan(crowd, min_samples, core_radius))
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ class _Crowd:
 
     @classmethod
     def of(cls, rows: Floats) -> tuple["_Crowd", Ints]:
-        points, codes = distinct_points(rows)
-        return cls(NeighbourSearch(points), np.bincount(codes)), codes
+        points, ids = distinct_points(rows)
+        return cls(NeighbourSearch(points), np.bincount(ids)), ids
 
     def around(self, rows: Floats, k: int) -> tuple[Floats, Ints]:
         return self.search.nearest(rows, min(k, len(self.counts)))

@@ -61,11 +61,11 @@ class Peers:
         own = [s[np.minimum(c, len(s) - 2)] for s, c in zip(self.shares, levels.T, strict=True)]
         rarest = np.argmin(own, axis=0)
         for i, (share, theirs) in enumerate(zip(self.shares, self.levels.T, strict=True)):
-            present, codes = np.unique(levels[:, i], return_inverse=True)
+            present, ids = np.unique(levels[:, i], return_inverse=True)
             # A gap differs as often as two rows drawn by lot do.
             is_gap = (present[:, None] < 0) | (theirs < 0)
             costs = np.where(is_gap, 1 - np.square(share[:-1]).sum(), present[:, None] != theirs)
-            distances += np.vstack([costs, np.zeros(len(theirs))])[np.where(rarest == i, -1, codes)]
+            distances += np.vstack([costs, np.zeros(len(theirs))])[np.where(rarest == i, -1, ids)]
         return distances
 
 

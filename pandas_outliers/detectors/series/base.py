@@ -2,26 +2,27 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ...parallel import progress
-from ...table import Column, Table, select
+from ...arrays import Ints
+from ...table import Column, Table
 from ...table.long_frames import warn_of_repeated_times, with_regular_times, with_times
-from ..base import Detector, Tags
-from ..detection import CellDetection, Detection
-from ..result import ColumnResult
-from ..unjudged import TOO_SHORT, unjudged, warn_of_first
+from ..base import Tags
+from ..check import ColumnCheck
+from ..detection import Detection
+from ..findings import Findings
+from ..unjudged import TOO_SHORT, warn_of_unjudged
 from .track import Track
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeriesDetector(Detector):
-    """A subclass gives `judge`, which sees one column."""
+class SeriesDetector(ColumnCheck[Any]):
+    """A subclass gives `along`, which sees one column. There is nothing to learn."""
 
     @abstractmethod
-    def judge(self, column: Column, table: Table) -> tuple[ColumnResult, str | None]:
-        """The result, and a warning if one is due."""
+    def along(self, column: Column, table: Table) -> Findings: ...
 
     @property
     def tags(self) -> Tags:
@@ -33,15 +34,14 @@ class SeriesDetector(Detector):
 
     def detect(self, table: Table) -> Detection:
         table = self.ordered(table)
-        selection = select(table, "cells")
-        columns = progress(selection.columns, len(selection.columns))
-        found = [self.judge(column, table) for column in columns]
         # A column of dates that does not order the rows still shows that they are several series.
         warn_of_repeated_times(with_times(table), only_with_key=table.timeline.source is None)
-        warn_of_first(warning for _, warning in found)
-        return CellDetection(self.name, table, selection, [result for result, _ in found])
+        return super().detect(table)
 
-    def left_out(self, column: Column, track: Track, judged: int) -> str | None:
-        """The warning, if `judged` readings are notably fewer than the column's finite values."""
+    def find_in(self, state: Any, column: Column, table: Table, places: Ints) -> Findings:
+        return self.along(column, table)
+
+    def warn_of_left_out(self, column: Column, track: Track, judged: int) -> None:
+        """Warn if `judged` readings are notably fewer than the column's finite values."""
         total = int(np.count_nonzero(np.isfinite(track.values)))
-        return unjudged(self.name, total - judged, total, TOO_SHORT, column.label)
+        warn_of_unjudged(self.name, total - judged, total, TOO_SHORT, column.label)

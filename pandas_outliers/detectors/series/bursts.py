@@ -7,15 +7,24 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...lazy import cached_property
-from ..fences.fence import Fence
+from ...options import Period, Positive
+from ...stats.fence import Fence
+from ...table import Column, Table
+from ...table.long_frames import is_span, with_times
+from ..fences.base import BoundsDetector
+from ..findings import Findings
+from ..gaps import nearest_neighbour_value
+from ..wording import NEARBY
+from .base import SeriesDetector
 from .clock import Clock
 from .gross import LARGEST_SHARE, LONGEST_AT_AN_END, LONGEST_BURST, gross_values, without_pulses
 from .noise import large_step
 from .predictability import neighbours_agree
 from .readings import Readings, medians, members
 from .seasons import Cycles
+from .track import Track
 
-FEWEST_READINGS = 5
+_FEWEST_READINGS = 5
 # The reach beyond the neighbours, in large steps: six standard deviations of white noise. On
 # real series this flags about one value in a thousand.
 _REACH = 2.65
@@ -93,7 +102,7 @@ class SpikeSearch:
         _widen_ends(levels, reach)
         suspect = self.aside | without_pulses(readings, _bursts(levels, threshold * reach))
         before, after = _trusted_neighbours(readings, level, suspect)
-        too_few = readings.each(readings.sizes < FEWEST_READINGS)
+        too_few = readings.each(readings.sizes < _FEWEST_READINGS)
         before[too_few] = after[too_few] = np.nan
         low, high = np.fmin(before, after) + season, np.fmax(before, after) + season
         # Adding the season back must not turn rounding into a flag.
@@ -102,16 +111,16 @@ class SpikeSearch:
 
     def _widening(self) -> Floats:
         """A reading far in time from both neighbours may have drifted from them."""
-        readings, gaps = self.readings, self.clock.gaps.copy()
-        gaps[readings.starts] = np.inf
-        gaps[:-1] = np.minimum(gaps[:-1], gaps[1:])
-        widening: Floats = np.sqrt(np.maximum(gaps / 2, 1))
+        readings, intervals = self.readings, self.clock.intervals.copy()
+        intervals[readings.starts] = np.inf
+        intervals[:-1] = np.minimum(intervals[:-1], intervals[1:])
+        widening: Floats = np.sqrt(np.maximum(intervals / 2, 1))
         return widening
 
 
 def _widen_ends(readings: Readings, reach: Floats) -> None:
     """The first and the last reading have one neighbour, and may carry on a steep trend."""
-    is_long = readings.sizes >= FEWEST_READINGS
+    is_long = readings.sizes >= _FEWEST_READINGS
     for ends, inward in ((readings.starts[is_long], 1), (readings.ends[is_long] - 1, -1)):
         own, near, next_ = (readings.values[ends + inward * i] for i in range(3))
         trend = np.where((own > near) == (near > next_), np.abs(near - next_), 0)
@@ -176,3 +185,29 @@ def _trusted_neighbours(readings: Readings, level: Floats, suspect: Bools) -> tu
     for side, nearest in zip((before, after), readings.neighbours(~suspect, places), strict=True):
         side[places] = np.where(nearest >= 0, level[nearest], np.nan)
     return before, after
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spike(SeriesDetector, BoundsDetector):
+    name = "spike"
+
+    threshold: Positive = 1
+    period: Period | None = None
+
+    def ordered(self, table: Table) -> Table:
+        return with_times(table) if is_span(self.period) else super().ordered(table)
+
+    def along(self, column: Column, table: Table) -> Findings:
+        options = self.options_for(column)
+        track = Track(table.timeline, options.values(column), options.noise)
+        sizes = track.readings.sizes
+        search = SpikeSearch(track.readings, track.clock, track.periods(self.period))
+        self.warn_of_left_out(column, track, int(sizes[sizes >= _FEWEST_READINGS].sum()))
+
+        # A flagged cell gets the value of a good one next to it, so that `clip` invents none.
+        def clipped(found: Findings) -> Floats:
+            nearest = nearest_neighbour_value(table.timeline, found)
+            return np.where(np.isnan(nearest), found.column.values[found.flagged], nearest)
+
+        found = track.beyond(search.fence(self.threshold), column, options, self.name, NEARBY)
+        return found.changed(clipped=clipped)

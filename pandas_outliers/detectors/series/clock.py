@@ -19,19 +19,19 @@ class Clock:
     """The usual step of each series, and the gap before each reading in such steps."""
 
     step: Floats
-    gaps: Floats
+    intervals: Floats
     # Otherwise the step is in rows, or in the plain numbers that order them.
     in_seconds: bool
 
     @classmethod
     def of(cls, readings: Readings, times: Any, ticks_per_second: float | None) -> "Clock":
-        gaps = readings.steps(times)
-        step = np.nan_to_num(readings.sampled(usual_gap, gaps, gaps > 0), nan=1.0)
-        gaps /= readings.each(step)
-        return cls(step / (ticks_per_second or 1), gaps, ticks_per_second is not None)
+        intervals = readings.steps(times)
+        step = np.nan_to_num(readings.sampled(usual_interval, intervals, intervals > 0), nan=1.0)
+        intervals /= readings.each(step)
+        return cls(step / (ticks_per_second or 1), intervals, ticks_per_second is not None)
 
 
-def usual_gap(rows: Floats) -> Floats:
+def usual_interval(rows: Floats) -> Floats:
     """For each sorted row of gaps, the mean of those near its median, which suits months."""
     counts = (~np.isnan(rows)).sum(axis=1)
     median = rows[np.arange(len(rows)), np.maximum(counts - 1, 0) // 2]

@@ -1,27 +1,24 @@
 """The detector for stuck sensors."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Annotated, Any
 
 import numpy as np
 
-from ...arrays import Floats, Ints, as_list
-from ...lazy import cached_property
-from ...options import Check, Extent
+from ...arrays import Floats, as_list, is_number
+from ...options import Extent, Valid
 from ...table import Column, Table
-from ...table.column import is_number
 from ...table.long_frames import is_span, with_times
 from .. import wording
 from ..base import Tags
-from ..result import ColumnResult
+from ..findings import Findings
 from .base import SeriesDetector
 from .readings import members
 from .stuck import Runs, longest_by_chance
 from .track import Track
 
-_NUMBERS = Check(
+_NUMBERS = Valid(
     lambda x: x is None or all(map(is_number, as_list(x))), "a number, a list of numbers, or None"
 )
 
@@ -40,7 +37,7 @@ class Flatline(SeriesDetector):
     def ordered(self, table: Table) -> Table:
         return with_times(table) if is_span(self.min_length) else super().ordered(table)
 
-    def judge(self, column: Column, table: Table) -> tuple[ColumnResult, str | None]:
+    def along(self, column: Column, table: Table) -> Findings:
         track = Track(table.timeline, column.values, column.noise)
         readings = track.readings
         runs = Runs.of(readings)
@@ -52,10 +49,22 @@ class Flatline(SeriesDetector):
         scores[repeats] = np.repeat(self._scores(runs, track), runs.lengths - 1)
         lengths[repeats] = np.repeat(runs.lengths, runs.lengths - 1)
         scores = np.where(np.isinf(column.values), np.inf, track.per_row(scores))
-        mask = scores > 1
-        result = _Stuck(column, mask, self.name, "stuck", scores, track.per_row(lengths, 0)[mask])
-        judged = int(readings.sizes[readings.sizes > 1].sum())
-        return result, self.left_out(column, track, judged)
+        lengths = track.per_row(lengths, 0)[scores > 1]
+        self.warn_of_left_out(column, track, int(readings.sizes[readings.sizes > 1].sum()))
+
+        def reasons(found: Findings) -> list[str]:
+            return [
+                f"{column.name} stays at {value} for {length:,} readings in a row"
+                if length
+                else f"{column.name} is {value}, which is not finite"
+                for value, length in zip(
+                    wording.values_of(column, found.flagged), lengths, strict=True
+                )
+            ]
+
+        return Findings(
+            column, scores > 1, self.name, "stuck", scores=scores, reasons=reasons, cutoff=1.0
+        )
 
     def _scores(self, runs: Runs, track: Track) -> Floats:
         """The length of each run over the longest that stays."""
@@ -71,28 +80,3 @@ class Flatline(SeriesDetector):
         if column.kind == "timedelta":
             return [0.0] * (0 in values)
         return [] if column.is_time else [column.encode(value, "ignore") for value in values]
-
-
-@dataclass(frozen=True, eq=False)
-class _Stuck(ColumnResult):
-    run_scores: Floats
-    # For each flagged cell, the readings in its run.
-    lengths: Ints
-
-    @cached_property
-    def scores(self) -> Floats:
-        return self.run_scores
-
-    @property
-    def cutoff(self) -> float:
-        return 1.0
-
-    @cached_property
-    def reasons(self) -> Sequence[str]:
-        name, values = self.column.name, wording.values_of(self.column, self.flagged)
-        return [
-            f"{name} stays at {value} for {length:,} readings in a row"
-            if length
-            else f"{name} is {value}, which is not finite"
-            for value, length in zip(values, self.lengths, strict=True)
-        ]

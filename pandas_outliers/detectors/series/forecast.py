@@ -1,39 +1,19 @@
-"""A fitted `stl`: the learned level and seasons, carried on to other times."""
+"""The level and seasons that `stl` has learned, carried on to other times."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...table import Column, Table, Timeline
-from ...table.column import ticks_of
-from ...table.groups import Keys
-from ...table.long_frames import with_times
-from ..base import Fitted, Tags
-from ..detection import CellDetection, Detection
-from ..fences.fence import Fence
-from ..fences.result import FenceOptions, FenceResult
-from ..models import models_for, select_known
-from ..result import ColumnResult
-from ..unjudged import unjudged, warn_of_first
 from .decomposition import IQR_PER_LARGE, TREND_STEPS_WITHOUT_SEASON, Parts
 from .grid import Grid
 
-BASIS = "trend and season give"
 # The trend's slope, and how far it strays from that, come from this many of the last cycles.
 _RECENT_CYCLES = 12
 # A fit is closer to its own readings than to new ones, by about this factor.
 _NEW_READINGS = 1.3
 # The cycles, counted inward from the nearest, in which a reading at the same phase is sought.
 _CYCLES_SEARCHED = (0, 1, -1, 2, -2, 3, -3, 4, 5, 6, 7)
-
-
-def stl_fence(expected: Floats, spread: Floats, threshold: float) -> Fence:
-    """Tukey's fences on the remainder, whose IQR is `spread`."""
-    quartiles = expected - spread / 2, expected + spread / 2
-    return Fence.beyond(expected, quartiles, (spread, spread), threshold)
 
 
 @dataclass(frozen=True)
@@ -101,76 +81,3 @@ class Forecast:
 
 def _nearest(known: Floats, times: Floats) -> Ints:
     return np.searchsorted(known[:-1] / 2 + known[1:] / 2, times)
-
-
-@dataclass(frozen=True)
-class LearnedColumn:
-    label: Hashable
-    options: FenceOptions
-    # One for each known group.
-    models: Sequence[Forecast | None]
-
-
-@dataclass(frozen=True)
-class FittedStl(Fitted):
-    name = "stl"
-
-    threshold: float
-    keys: Keys
-    columns: Sequence[LearnedColumn]
-    on: Any
-    # The kind of column that the times were.
-    time_kind: str
-    # Their zone, on whose wall clock later rows are read too.
-    zone: Any
-
-    @property
-    def tags(self) -> Tags:
-        return replace(super().tags, kind="spike")
-
-    def detect(self, table: Table) -> Detection:
-        if table.request.on is None and self.on is not None and table.has(self.on):
-            table = table.with_request(on=self.on)
-        table = with_times(table)
-        source = table.timeline.source
-        if source is None or source.kind != self.time_kind:
-            raise ValueError(
-                f"stl was fitted along {self.time_kind}s, but these rows have none. Give them in "
-                "the index, or name their column with on=."
-            )
-        if source.kind == "datetime" and (source.times.tz is None) != (self.zone is None):
-            fitted = "without a zone" if self.zone is None else f"in the zone {self.zone}"
-            raise ValueError(f"stl was fitted on times {fitted}. Match that with tz_localize.")
-        selection = select_known(table, [each.label for each in self.columns])
-        found = [self._judge(column, table) for column in selection.columns]
-        warn_of_first(warning for _, warning in found)
-        return CellDetection(self.name, table, selection, [result for result, _ in found])
-
-    def _judge(self, column: Column, table: Table) -> tuple[ColumnResult, str | None]:
-        # A Series without a name takes the rule's only column.
-        known = next((c for c in self.columns if c.label == column.label), self.columns[0])
-        options, timeline = known.options.for_column(column), table.timeline
-        clocks = {is_local: seconds(timeline, is_local, self.zone) for is_local in (True, False)}
-        expected, spread = np.full((2, len(table)), np.nan)
-        starts, ends = timeline.edges_of(np.arange(len(timeline.sizes)))
-        models = models_for(table.groups, self.keys, known.models)
-        for model, start, end in zip(models, starts, ends, strict=True):
-            if model is not None:
-                rows = timeline.rows[start:end]
-                expected[rows], spread[rows] = model.at(clocks[model.is_local][start:end])
-        fence = stl_fence(expected, spread, self.threshold)
-        result = FenceResult.of(column, self.name, "spike", fence, options, None, BASIS)
-        why = "their group, or their time of the day or week, was not in the fit."
-        count = int((np.isnan(expected) & column.usable).sum())
-        return result, unjudged(self.name, count, int(column.usable.sum()), why, column.label)
-
-
-def seconds(timeline: Timeline, is_local: bool, zone: Any) -> Floats:
-    """The time at each place in seconds, or its plain number. `is_local` reads the zone's clock."""
-    if not timeline.is_time:
-        return np.asarray(timeline.times, dtype=float)
-    assert timeline.source is not None
-    ticks = timeline.times
-    if is_local and zone is not None:
-        ticks = timeline.arrange(ticks_of(timeline.source.times.tz_convert(zone).tz_localize(None)))
-    return np.asarray(ticks / timeline.ticks("1s", "on"))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...arrays import Floats, Ints
 from ...errors import TooFewRows
-from .clock import DAY, HOUR, JITTER, WEEK, YEAR, usual_gap
+from .clock import DAY, HOUR, JITTER, WEEK, YEAR, usual_interval
 
 # A grid with more slots per reading than this would cost far more than the data is worth.
 _MOST_SLOTS_PER_READING = 20
@@ -32,19 +32,19 @@ class Grid:
 
 def lay_out(times: Floats, in_seconds: bool, period: Sequence[Any] | None) -> Grid:
     """Periods are counts of steps, or spans in seconds given as floats."""
-    gaps = np.diff(times)
-    if not (gaps > 0).any():
+    intervals = np.diff(times)
+    if not (intervals > 0).any():
         raise TooFewRows("stl needs readings at several different times.")
     if period is None and not in_seconds:
         raise TooFewRows(
             "stl infers its period only from datetimes, in the index or in on=. Give period= as "
             "a number of rows, such as 12 for monthly data."
         )
-    step = float(usual_gap(np.sort(gaps[gaps > 0])[None])[0])
+    step = float(usual_interval(np.sort(intervals[intervals > 0])[None])[0])
     # Seconds since 1970 are exact to a microsecond at best, and the error would add up over a day.
     step = (round(step, 6) or step) if in_seconds else step
-    steps = np.rint(gaps / step)
-    is_regular = np.mean(np.abs(gaps / step - steps) < JITTER) >= 0.9
+    steps = np.rint(intervals / step)
+    is_regular = np.mean(np.abs(intervals / step - steps) < JITTER) >= 0.9
     slots = np.append(0, np.cumsum(steps)) if is_regular else np.rint((times - times[0]) / step)
     slots, week, year = (slots - slots.min()).astype(np.intp), WEEK / step, YEAR / step
     # The time that a step takes, with its share of the weekend if that is skipped.
@@ -74,7 +74,7 @@ def _compact(grid: Grid) -> Grid:
         fewer, phases = _without_idle_phases(slots, periods[0])
         if 1 < phases <= 0.75 * periods[0]:
             slots, periods = fewer, [p // periods[0] * phases for p in periods]
-    return replace(grid, slots=_shorten_gaps(slots, max(periods, default=1)), periods=periods)
+    return replace(grid, slots=_shorten_pauses(slots, max(periods, default=1)), periods=periods)
 
 
 def _problem(grid: Grid) -> str | None:
@@ -120,8 +120,8 @@ def _without_idle_phases(slots: Ints, period: int) -> tuple[Ints, int]:
     return slots // period * len(phases) + np.searchsorted(phases, slots % period), len(phases)
 
 
-def _shorten_gaps(slots: Ints, period: int) -> Ints:
+def _shorten_pauses(slots: Ints, period: int) -> Ints:
     # Whole periods drop out of a long gap, so that one stray date cannot make the grid huge.
-    gaps = np.diff(slots)
-    gaps = np.where(gaps > 2 * period, gaps % period + period, gaps)
-    return np.asarray(slots[0] + np.append(0, np.cumsum(gaps)))
+    intervals = np.diff(slots)
+    intervals = np.where(intervals > 2 * period, intervals % period + period, intervals)
+    return np.asarray(slots[0] + np.append(0, np.cumsum(intervals)))

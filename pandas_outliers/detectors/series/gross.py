@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...stats.ties import are_lone
+from ...stats.spreads import are_lone
 from .readings import Readings, members, quantile_of_rows, runs_of
 
 # A longer departure is a change of level.

@@ -1,6 +1,7 @@
 """The Hampel filter, made safe by a floor under its spread."""
 
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 
 import numpy as np
@@ -9,19 +10,19 @@ from ...arrays import Bools, Floats, Ints
 from ...lazy import cached_property
 from ...options import Extent, Positive
 from ...parallel import in_threads
+from ...stats.fence import Fence, FenceOptions
 from ...stats.reducers.windows import ranges, window_blocks
-from ...stats.ties import MAD_TO_SD
+from ...stats.spreads import MAD_TO_SD
 from ...table import Column, Table
 from ...table.long_frames import is_span, with_times
-from ..fences.base import BoundsDetector, few_values
-from ..fences.fence import Fence
-from ..fences.result import FenceOptions
-from ..result import ColumnResult
+from ..fences.base import BoundsDetector
+from ..fences.findings import bound_reasons
+from ..findings import Findings
+from ..unjudged import warn_of_few_values
 from ..wording import NEARBY
 from .base import SeriesDetector
 from .gross import gross_values
 from .noise import Stepwise, large_step
-from .results import Deferred
 from .track import Track
 
 # The least spread, in large steps. White noise has 0.43; a little more spares weekends.
@@ -42,28 +43,38 @@ class Hampel(SeriesDetector, BoundsDetector):
     def ordered(self, table: Table) -> Table:
         return with_times(table) if is_span(self.window) else table
 
-    def judge(self, column: Column, table: Table) -> tuple[ColumnResult, str | None]:
+    def along(self, column: Column, table: Table) -> Findings:
         options = self.options_for(column)
         column = column.read_as(options.type)
 
         def make() -> _Filter:
             return _Filter(self, Track(table.timeline, options.values(column), options.noise))
 
-        def complete() -> ColumnResult:
+        # Bounds and scores are worked out only if someone asks, to save their memory.
+        @cache
+        def complete() -> Findings:
             whole = make()
             fence = Fence.concat(in_threads(whole.fence, whole.blocks))
-            return whole.track.result(column, self.name, fence, options, NEARBY)
+            return whole.track.beyond(fence, column, options, self.name, NEARBY)
 
         hampel = make()
         mask, short = hampel.flags(column, options)
-        result = Deferred(column, mask, self.name, self.tags.kind, complete)
+        sizes, fence = hampel.track.readings.sizes, hampel.fence(slice(0, 0))
         # Windows may shrink at the ends of a series, but not in most of it.
-        readings = hampel.track.readings
-        fence = hampel.fence(slice(0, 0))
-        warning = few_values(
-            self.name, column.label, fence, readings.sizes, 2 * short > readings.sizes, "windows"
+        warn_of_few_values(self.name, column.label, fence, sizes, 2 * short > sizes, "windows")
+        self.warn_of_left_out(column, hampel.track, int(sizes.sum()))
+        return Findings(
+            column,
+            mask,
+            self.name,
+            self.tags.kind,
+            scores=lambda _: complete().scores,
+            bounds=lambda _: complete().bounds,
+            expected=lambda _: complete().expected,
+            reasons=lambda found: bound_reasons(found, found.flagged, basis=NEARBY),
+            cutoff=self.threshold,
+            transform=self.transform,
         )
-        return result, warning or self.left_out(column, hampel.track, len(readings))
 
 
 @dataclass(frozen=True)

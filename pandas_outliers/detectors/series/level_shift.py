@@ -1,24 +1,22 @@
 """The detector for lasting steps."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...lazy import cached_property
 from ...options import Extent, Positive
-from ...stats.ties import LONE_VALUE_SPREADS
+from ...stats.spreads import LONE_VALUE_SPREADS
 from ...table import Column, Table
 from ...table.long_frames import is_span, with_times
 from .. import wording
 from ..base import Tags
-from ..result import ColumnResult
+from ..findings import Findings
 from .base import SeriesDetector
 from .bursts import SpikeSearch
-from .shifts import NEAR, Shifts, shifts
+from .shifts import NEAR, shifts
 from .track import Track
 
 # Long enough to know each side's range, and short enough for the level to stand still.
@@ -40,7 +38,7 @@ class LevelShift(SeriesDetector):
     def ordered(self, table: Table) -> Table:
         return with_times(table) if is_span(self.window) else super().ordered(table)
 
-    def judge(self, column: Column, table: Table) -> tuple[ColumnResult, str | None]:
+    def along(self, column: Column, table: Table) -> Findings:
         track = Track(table.timeline, column.values, column.noise)
         readings = track.readings
         search = SpikeSearch(readings, track.clock)
@@ -54,11 +52,18 @@ class LevelShift(SeriesDetector):
         found = shifts(readings.with_values(level), step, self._windows(track))
 
         scores = np.where(np.isinf(column.values), np.inf, track.per_row(found.scores))
-        levels = Shifts(scores, *(track.per_row(side + season) for side in found[1:]))
-        mask = scores > self.threshold
-        result = _Shifted(column, mask, self.name, "shift", levels, self.threshold)
-        judged = int(readings.sizes[readings.sizes >= 2 * NEAR].sum())
-        return result, self.left_out(column, track, judged)
+        before, after = (track.per_row(side + season) for side in found[1:])
+        self.warn_of_left_out(column, track, int(readings.sizes[readings.sizes >= 2 * NEAR].sum()))
+        return Findings(
+            column,
+            scores > self.threshold,
+            self.name,
+            "shift",
+            scores=scores,
+            expected=before,
+            reasons=partial(_reasons, after),
+            cutoff=self.threshold,
+        )
 
     def _windows(self, track: Track) -> Ints:
         """For each series, the readings on either side that are compared."""
@@ -69,31 +74,11 @@ class LevelShift(SeriesDetector):
         return np.asarray(np.clip(np.rint(steps), 1, sizes), dtype=np.intp)
 
 
-@dataclass(frozen=True, eq=False)
-class _Shifted(ColumnResult):
-    levels: Shifts
-    threshold: float
-
-    @cached_property
-    def scores(self) -> Floats:
-        return self.levels.scores
-
-    @cached_property
-    def expected(self) -> Any:
-        return self.levels.before
-
-    @property
-    def cutoff(self) -> float:
-        return self.threshold
-
-    @cached_property
-    def reasons(self) -> Sequence[str]:
-        column, rows, reasons = self.column, self.flagged, []
-        before, after = (wording.decoded(column, side, rows).tolist() for side in self.levels[1:])
-        for cells in zip(wording.cells_of(column, rows).tolist(), before, after, strict=True):
-            value, old, new = wording.distinctly(*cells)
-            step = f"the level steps from about {old} to about {new}"
-            reasons.append(
-                f"{column.name} is {value}, " + (f"where {step}" if old else "which is not finite")
-            )
-        return reasons
+def _reasons(after: Floats, found: Findings) -> list[str]:
+    column, rows, reasons = found.column, found.flagged, []
+    levels = (wording.decoded(column, side, rows).tolist() for side in (found.expected, after))
+    for cells in zip(wording.cells_of(column, rows).tolist(), *levels, strict=True):
+        value, old, new = wording.distinctly(*cells)
+        step = f"where the level steps from about {old} to about {new}"
+        reasons.append(f"{column.name} is {value}, {step if old else 'which is not finite'}")
+    return reasons

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...parallel import CACHED_VALUES, blocks
-from ...stats.ties import LONE_VALUE_SPREADS
+from ...stats.spreads import LONE_VALUE_SPREADS
 from .readings import Readings, count_between, of_stretches
 
 # Readings share a window in blocks of this many, which makes the work a fraction of a rolling one.

@@ -25,7 +25,7 @@ def neighbours_agree(readings: Readings, clock: Clock) -> Bools:
     agree = correlation > np.maximum(_LEAST_CORRELATION, chance)
 
     # Evenly spaced rows are readings, not separate events, so any sure dependence will do.
-    is_steady = 2 * readings.total(np.abs(clock.gaps - 1) < JITTER) > readings.sizes
+    is_steady = 2 * readings.total(np.abs(clock.intervals - 1) < JITTER) > readings.sizes
     of_sizes = _correlation(readings, _centred(readings, np.abs(values)))
     strongest = np.fmax(np.abs(correlation), of_sizes)
     agree |= is_steady & (strongest > np.maximum(_LEAST_AT_A_STEADY_PACE, _SURE * chance))

@@ -1,6 +1,5 @@
 """The detector for changes that are too fast, or that go the wrong way."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any
@@ -8,29 +7,26 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...lazy import cached_property
-from ...options import Check
+from ...arrays import Floats, is_number
+from ...options import Valid
+from ...stats.fence import Fence, FenceOptions
 from ...table import Column, Table
-from ...table.column import is_number
 from ...table.long_frames import with_times
 from ...table.timeline import as_span
 from .. import wording
 from ..base import Tags
 from ..detection import Detection
-from ..fences.fence import Fence
-from ..fences.result import FenceOptions, FenceResult
-from ..result import ColumnResult
+from ..fences.findings import beyond
+from ..findings import Findings
 from .base import SeriesDetector
-from .results import Deferred
 from .track import Track
 
 _SPANS = (str, timedelta, np.timedelta64, pd.offsets.BaseOffset)
-_CHANGE = Check(
+_CHANGE = Valid(
     lambda x: (is_number(x) and x == x) or isinstance(x, _SPANS),
     "a number, or for a column of times a span",
 )
-_SPAN = Check(lambda x: isinstance(x, _SPANS), "a fixed span such as '1h', or None for each step")
+_SPAN = Valid(lambda x: isinstance(x, _SPANS), "a fixed span such as '1h', or None for each step")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +54,7 @@ class Rate(SeriesDetector):
             raise ValueError("rate needs lower= or upper=. For a counter, give lower=0.")
         return super().detect(table)
 
-    def judge(self, column: Column, table: Table) -> tuple[ColumnResult, str | None]:
+    def along(self, column: Column, table: Table) -> Findings:
         track = Track(table.timeline, column.values, column.noise)
         readings = track.readings
         lower = -np.inf if self.lower is None else column.encode_distance(self.lower, "lower")
@@ -73,10 +69,8 @@ class Rate(SeriesDetector):
         # A score is how far the rate lies outside its limits.
         fence = track.fence_per_row(Fence.beyond(previous, hinges, (elapsed, elapsed), 0.0))
         options = FenceOptions(column.type, column.noise)
-        found = FenceResult.of(column, self.name, self.tags.kind, fence, options, None)
-        result = _TooFast(column, found.mask, self.name, found.kind, lambda: found)
-        judged = int(readings.sizes[readings.sizes > 1].sum())
-        return result, self.left_out(column, track, judged)
+        self.warn_of_left_out(column, track, int(readings.sizes[readings.sizes > 1].sum()))
+        return beyond(fence, column, options, self.name, self.tags.kind).changed(reasons=_reasons)
 
     def _elapsed(self, track: Track) -> Floats:
         """The steps or spans since the reading before; NaN where there are none."""
@@ -88,20 +82,12 @@ class Rate(SeriesDetector):
         return np.where(elapsed > 0, elapsed, np.nan)
 
 
-@dataclass(frozen=True, eq=False)
-class _TooFast(Deferred):
-    @cached_property
-    def reasons(self) -> Sequence[str]:
-        assert self.bounds is not None
-        name, reasons = self.column.name, []
-        for value, previous, lower, upper in wording.figures(
-            self.column, self.flagged, self.expected, self.bounds
-        ):
-            if not previous:
-                reasons.append(f"{name} is {value}, which is not finite")
-                continue
-            ends = [f"at least {lower}"] * bool(lower) + [f"at most {upper}"] * bool(upper)
-            reasons.append(
-                f"{name} is {value} after {previous}; the limits allow {' and '.join(ends)}"
-            )
-        return reasons
+def _reasons(found: Findings) -> list[str]:
+    assert found.bounds is not None
+    name, reasons = found.column.name, []
+    figures = wording.figures(found.column, found.flagged, found.expected, found.bounds)
+    for value, previous, lower, upper in figures:
+        ends = [f"at least {lower}"] * bool(lower) + [f"at most {upper}"] * bool(upper)
+        allowed = f" after {previous}; the limits allow {' and '.join(ends)}"
+        reasons.append(f"{name} is {value}{allowed if previous else ', which is not finite'}")
+    return reasons

@@ -127,15 +127,15 @@ def _share(recurs: Bools, series: Ints, count: int) -> Floats:
 def _slots(readings: Readings, clock: Clock) -> tuple[Ints, Ints, Ints]:
     """Each reading's place on one grid, and each series' first place and length there."""
     most = _MOST_SLOTS_PER_READING * readings.sizes
-    gaps = np.rint(clock.gaps)
+    intervals = np.rint(clock.intervals)
     # A stray date must not cost the series its season.
-    gaps[np.abs(gaps) > readings.each(most / 2)] = 1
+    intervals[np.abs(intervals) > readings.each(most / 2)] = 1
     # A series that would leave its grid nearly empty is taken as evenly spaced.
-    is_sparse = readings.total(np.abs(gaps)) > most
-    gaps[readings.each(is_sparse)] = 1
-    gaps[readings.starts] = 1
+    is_sparse = readings.total(np.abs(intervals)) > most
+    intervals[readings.each(is_sparse)] = 1
+    intervals[readings.starts] = 1
     # The hour that a clock change repeats shares one slot.
-    slots = np.maximum.accumulate(np.cumsum(gaps.astype(np.intp))) - 1
+    slots = np.maximum.accumulate(np.cumsum(intervals.astype(np.intp))) - 1
     firsts = slots[readings.starts]
     return slots, firsts, slots[readings.ends - 1] - firsts + 1
 

@@ -1,29 +1,34 @@
 """The detector for values that trend and seasons do not explain."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from ...errors import TooFewRows
 from ...options import Period, Positive
 from ...parallel import progress
-from ...table import Column, Table, select
+from ...stats.fence import Fence
+from ...table import Column, Table, Timeline
 from ...table.long_frames import is_span, warn_of_repeated_times, with_times
-from ..base import Rule
+from ...table.times import ticks_of
+from ..base import Fitted, Rule
+from ..detection import Detection
 from ..fences.base import BoundsDetector
-from ..fences.fence import Fence
-from ..result import ColumnResult
+from ..fences.findings import beyond
+from ..findings import Findings
+from ..unjudged import warn_of_unjudged
 from .base import SeriesDetector
 from .bursts import SpikeSearch
 from .decomposition import Parts, decompose, misfit
-from .forecast import BASIS, FittedStl, Forecast, LearnedColumn, seconds, stl_fence
+from .forecast import Forecast
 from .grid import Grid, lay_out
 from .readings import Readings
 from .track import Track
 
 _USUAL_THRESHOLD = 3
+_BASIS = "trend and season give"
 
 
 class _Fit(NamedTuple):
@@ -45,7 +50,7 @@ class Stl(SeriesDetector, BoundsDetector):
     def ordered(self, table: Table) -> Table:
         return with_times(table) if self.period is None or is_span(self.period) else table
 
-    def judge(self, column: Column, table: Table) -> tuple[ColumnResult, str | None]:
+    def along(self, column: Column, table: Table) -> Findings:
         options = self.options_for(column)
         track = Track(table.timeline, options.values(column), options.noise)
         readings = track.readings
@@ -55,11 +60,9 @@ class Stl(SeriesDetector, BoundsDetector):
         for start, end, fit in zip(readings.starts, readings.ends, fits, strict=True):
             if fit is not None:
                 expected[start:end], spread[start:end] = fit.parts.expected, fit.parts.spread
-        fence = self._sharpened(
-            stl_fence(expected, spread, self.threshold), spikes, readings.values
-        )
-        result = track.result(column, self.name, fence, options, BASIS)
-        return result, self.left_out(column, track, int(np.isfinite(expected).sum()))
+        fence = self._sharpened(_fence(expected, spread, self.threshold), spikes, readings.values)
+        self.warn_of_left_out(column, track, int(np.isfinite(expected).sum()))
+        return track.beyond(fence, column, options, self.name, _BASIS)
 
     def fit(self, table: Table) -> Rule:
         """Only a table with times can be fitted, which is why the tags do not promise it."""
@@ -71,23 +74,51 @@ class Stl(SeriesDetector, BoundsDetector):
                 "name a column of times or of running numbers with on="
             )
         warn_of_repeated_times(table)
-        learned = []
-        for column in select(table, "cells").columns:
+        known = {}
+        for column in self.choose(table).columns:
             options = self.options_for(column)
             track = Track(table.timeline, options.values(column), options.noise)
             models: list[Forecast | None] = [None] * len(track.sizes)
             fits = self._fits(track, self._spikes(track))
             for group, fit in zip(np.flatnonzero(track.sizes), fits, strict=True):
                 models[group] = None if fit is None else Forecast.of(*fit)
-            learned.append(LearnedColumn(column.label, options, models))
-        return FittedStl(
-            self.threshold,
-            table.groups.keys,
-            learned,
-            table.request.on,
-            source.kind,
-            table.timeline.zone,
-        )
+            known[column.label] = options, models, table.timeline.zone
+        state = known, table.request.on, source.kind, table.timeline.zone
+        return Fitted(self, state, table.groups.keys, list(known))
+
+    def judge(self, fitted: Fitted, table: Table) -> Detection:
+        known, on, kind, zone = fitted.state
+        if table.request.on is None and on is not None and table.has(on):
+            table = table.with_request(on=on)
+        table = with_times(table)
+        source = table.timeline.source
+        if source is None or source.kind != kind:
+            raise ValueError(
+                f"stl was fitted along {kind}s, but these rows have none. Give them in the index, "
+                "or name their column with on=."
+            )
+        if kind == "datetime" and (source.times.tz is None) != (zone is None):
+            where = "without a zone" if zone is None else f"in the zone {zone}"
+            raise ValueError(f"stl was fitted on times {where}. Match that with tz_localize.")
+        return super().judge(replace(fitted, state=known), table)
+
+    def find_in(self, state: Any, column: Column, table: Table, places: Ints) -> Findings:
+        """Once fitted, it carries each group's level and seasons on, on their zone's wall clock."""
+        if state is None:
+            return self.along(column, table)
+        (options, models, zone), timeline = state, table.timeline
+        clocks = {is_local: _seconds(timeline, is_local, zone) for is_local in (True, False)}
+        expected, spread = np.full((2, len(table)), np.nan)
+        starts, ends = timeline.edges_of(np.arange(len(timeline.sizes)))
+        for place, start, end in zip(places, starts, ends, strict=True):
+            if place >= 0 and (model := models[place]):
+                rows = timeline.rows[start:end]
+                expected[rows], spread[rows] = model.at(clocks[model.is_local][start:end])
+        why = "their group, or their time of the day or week, was not in the fit."
+        count = int((np.isnan(expected) & column.usable).sum())
+        warn_of_unjudged(self.name, count, int(column.usable.sum()), why, column.label)
+        fence = _fence(expected, spread, self.threshold)
+        return beyond(fence, column, options.for_column(column), self.name, "spike", basis=_BASIS)
 
     def _spikes(self, track: Track) -> Fence:
         readings, period = track.readings, track.periods(self.period)
@@ -118,7 +149,7 @@ class Stl(SeriesDetector, BoundsDetector):
         # A burst would draw the trend to itself, and away from its good neighbours.
         aside = _scores(spikes, readings.values) > 1
         clocks = [
-            seconds(timeline, is_local, timeline.zone)[track.finite] for is_local in (True, False)
+            _seconds(timeline, is_local, timeline.zone)[track.finite] for is_local in (True, False)
         ]
 
         def fit(run: slice) -> _Fit:
@@ -154,3 +185,20 @@ class Stl(SeriesDetector, BoundsDetector):
 def _scores(fence: Fence, values: Floats) -> Floats:
     beyond = np.maximum(fence.lower_hinge - values, values - fence.upper_hinge)
     return beyond / fence.upper_spread
+
+
+def _fence(expected: Floats, spread: Floats, threshold: float) -> Fence:
+    """Tukey's fences on the remainder, whose IQR is `spread`."""
+    quartiles = expected - spread / 2, expected + spread / 2
+    return Fence.beyond(expected, quartiles, (spread, spread), threshold)
+
+
+def _seconds(timeline: Timeline, is_local: bool, zone: Any) -> Floats:
+    """The time at each place in seconds, or its plain number. `is_local` reads the zone's clock."""
+    if not timeline.is_time:
+        return np.asarray(timeline.times, dtype=float)
+    assert timeline.source is not None
+    ticks = timeline.times
+    if is_local and zone is not None:
+        ticks = timeline.arrange(ticks_of(timeline.source.times.tz_convert(zone).tz_localize(None)))
+    return np.asarray(ticks / timeline.ticks("1s", "on"))

@@ -55,10 +55,10 @@ def longest_by_chance(runs: Runs, values: Floats) -> Floats:
     return np.where(count > _FEWEST_RUNS, longest, np.inf)
 
 
-def _tie_rate_of_others(codes: Ints, repeats: Ints) -> Floats:
+def _tie_rate_of_others(ids: Ints, repeats: Ints) -> Floats:
     """The share of readings that repeat the one before, in the other runs with the same code."""
-    ties = np.bincount(codes, repeats)[codes] - repeats
-    rate: Floats = (ties + 1) / (ties + np.bincount(codes)[codes] + 1)
+    ties = np.bincount(ids, repeats)[ids] - repeats
+    rate: Floats = (ties + 1) / (ties + np.bincount(ids)[ids] + 1)
     return rate
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints, as_list
 from ...lazy import cached_property
+from ...stats.fence import Fence, FenceOptions
 from ...table import Column, Timeline
 from ...table.timeline import nearest_usable
-from ..fences.fence import Fence
-from ..fences.result import FenceOptions, FenceResult
+from ..fences.findings import beyond
+from ..findings import Findings
 from .clock import Clock
 from .readings import Readings
 
@@ -75,13 +76,11 @@ class Track:
         rows[self.timeline.rows] = np.repeat(groups, self.timeline.sizes)
         return rows
 
-    def result(
-        self, column: Column, rule: str, fence: Fence, options: FenceOptions, basis: str
-    ) -> FenceResult:
-        """From a fence for each reading. `basis` names the source of the expected value."""
-        return FenceResult.of(
-            column, rule, "spike", self.fence_per_row(fence), options, None, basis
-        )
+    def beyond(
+        self, fence: Fence, column: Column, options: FenceOptions, rule: str, basis: str
+    ) -> Findings:
+        """The spikes outside a fence per reading. `basis` names the expected value's source."""
+        return beyond(self.fence_per_row(fence), column, options, rule, "spike", basis=basis)
 
     def fence_per_row(self, fence: Fence) -> Fence:
         """A missing or infinite cell gets the bounds of a reading next to it."""

@@ -1,172 +1,216 @@
-"""The rule `text`."""
+"""The rule `text`. It judges each distinct value once, by what it has learned of the column."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Objects
+from ...arrays import Bools, Floats, Ints
 from ...lazy import cached_property
-from ...table import Column, ColumnSelection, ColumnType, Table, select
-from ...table.evidence import NOT_NUMERIC
-from ...table.groups import Keys
-from ...table.spelling import Spelling
-from ..base import Detector, Rule, Tags
-from ..detection import CellDetection, Detection
-from ..kinds import SURE_ERRORS
-from ..result import ColumnResult
-from ..wording import quoted
-from .among_numbers import AmongNumbers
-from .fault import Fault
-from .known import FittedOnLevels, known_of
-from .spills import Spills
+from ...profile import Profile
+from ...profile.codes import AMONG_NUMBERS, WITNESSED, KnownCodes
+from ...table import Column, ColumnType, Table
+from ...table.evidence import MANY, NOT_NUMERIC
+from ...table.spelling import Spelling, is_placeholder
+from ..base import Tags
+from ..check import ColumnCheck
+from ..findings import Findings
+from ..kinds import CODE
+from ..wording import quoted, times
+from .formats import Fault, Format, Spills, garbled
 from .tallies import Tallies
-from .vocabulary import Vocabulary
+from .typos import Typos
+
+# A word such as "None" or "Unknown" on more of the cells than this is an answer like any other.
+_RARE_ANSWER = 0.01
+_ANSWER = re.compile(r"(?!null)[a-z _]{4,}", re.IGNORECASE)
+# Among a few distinct numbers, a word on more of the cells than this is one more level, like "5+".
+_RARE_WORD = 0.02
+_AMONG_NUMBERS = Fault(
+    CODE, " among numbers: a placeholder for a missing value", None, AMONG_NUMBERS
+)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """How often each text occurs in one group of a column."""
+
+    counts: Mapping[str, int]
+    codes: KnownCodes
+
+    def find(self, texts: list[str]) -> dict[str, Fault]:
+        """What is wrong with these distinct texts. Of two faults, the more specific stands."""
+        codes = {text: strength for text in texts if (strength := self.codes.of_level(text))}
+        words = [text for text in texts if text not in codes]
+        found = self._format.find(words) if self._format else {}
+        found |= self._typos.find(texts)
+        found |= {text: f for text in words if (f := garbled(text, self.counts))}
+        for text, strength in codes.items():
+            if strength == WITNESSED:
+                found[text] = _AMONG_NUMBERS
+            elif text not in found or not found[text].witness:
+                found.pop(text, None)
+                if self._is_out_of_place(text):
+                    remark = (
+                        f" {times(self.counts.get(text, 1))}, which may stand for a missing value"
+                    )
+                    found[text] = Fault(CODE, remark)
+        return found
+
+    @cached_property
+    def _words(self) -> dict[str, int]:
+        return {text: count for text, count in self.counts.items() if not is_placeholder(text)}
+
+    @cached_property
+    def _format(self) -> Format | None:
+        return Format.of(self._words)
+
+    @cached_property
+    def _typos(self) -> Typos:
+        return Typos(self.counts)
+
+    def _is_out_of_place(self, code: str) -> bool:
+        is_answer = _ANSWER.fullmatch(code.strip()) and self._format is None
+        most = (_RARE_ANSWER if is_answer else 0.5) * sum(self.counts.values())
+        return bool(self._words) and self.counts.get(code, 1) <= max(most, 1)
+
+
+@dataclass(frozen=True)
+class AmongNumbers:
+    """What is known of a column that is mostly numbers. It has one spelling in all groups."""
+
+    spelling: Spelling
+    numbers: int
+    # The words that are levels of the column.
+    levels: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, spelling: Spelling, column: Column) -> "AmongNumbers":
+        levels = column.levels
+        common = levels.values[levels.counts > max(_RARE_WORD * levels.counts.sum(), 2)]
+        has_few = len(levels.values) < MANY
+        return cls(spelling, column.evidence.numbers, frozenset(common if has_few else ()))
+
+    def find(self, column: Column) -> dict[str, Fault]:
+        cells, forms = column.levels.values, column.levels.forms
+        is_unread = np.isnan(column.with_reading(self.spelling).level_numbers)
+        units = {i: form.unit for form, at, _ in forms for i in at[is_unread[at]].tolist()}
+        return {
+            text: _AMONG_NUMBERS
+            if is_placeholder(text)
+            else Fault("format", self._remark(units.get(i)))
+            for i in np.flatnonzero(is_unread).tolist()
+            if isinstance(text := cells[i], str)
+            and (is_placeholder(text) or text not in self.levels)
+        }
+
+    def _remark(self, unit: str | None) -> str:
+        if unit is None:
+            return f", where {self.numbers:,} other cells are numbers"
+        if unit in ("", self.spelling.unit):
+            return ", which does not have the column's decimal mark"
+        usual = f"are in {self.spelling.unit}" if self.spelling.unit else "have no unit"
+        return f", where most numbers {usual}"
+
+
+KnownText: TypeAlias = tuple[ColumnType, AmongNumbers | Sequence[Vocabulary], Spills | None]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Text(Detector):
+class Text(ColumnCheck[KnownText]):
     name = "text"
+    purpose = "text"
 
     @property
     def tags(self) -> Tags:
         return Tags(kind="typo", has_bounds=False, judges_text=True)
 
-    def detect(self, table: Table) -> Detection:
-        selection = select(table, "text")
-        return self._learn(table, selection).judge(table, selection)
-
-    def fit(self, table: Table) -> Rule:
-        return self._learn(table, select(table, "text"))
-
-    def _learn(self, table: Table, selection: ColumnSelection) -> "FittedText":
-        known = {column.label: KnownText.of(column, table) for column in selection.columns}
-        return FittedText(table.groups.keys, known)
-
-
-@dataclass(frozen=True)
-class KnownText:
-    """What was learned of one column."""
-
-    type: ColumnType
-    # One for each group, or one for all: a column has one spelling of numbers.
-    judges: Sequence[Vocabulary] | AmongNumbers
-    spills: Spills | None = None
-
-    @classmethod
-    def of(cls, column: Column, table: Table) -> "KnownText":
+    def learn_column(self, column: Column, table: Table) -> KnownText:
         if not column.is_text:
             # Numbers now, but a later batch may bring a "?" with it.
-            return cls(column.type, AmongNumbers(Spelling(), len(column.series), frozenset()))
-        if spelling := _spelling(column):
-            return cls(column.type, AmongNumbers.of(spelling, column))
-        tallies, values = Tallies.of(column, table.groups), column.levels.values
+            return column.type, AmongNumbers(Spelling(), len(column.series)), None
+        # This reads even numbers that are stored as categories.
+        reading = column.evidence.reading(column.label)
+        if isinstance(reading, Spelling) and column.evidence.numbers:
+            return column.type, AmongNumbers.of(reading, column), None
+        tallies, codes = (
+            Tallies.of(column.levels, table.groups),
+            Profile.of(column.as_text, table).codes,
+        )
+        pairs = list(
+            zip(column.levels.values[tallies.levels].tolist(), tallies.counts.tolist(), strict=True)
+        )
         vocabularies = [
-            Vocabulary(
-                _texts_counted(values[tallies.levels[run]], tallies.counts[run]),
-                column.evidence.is_mostly_numbers,
-            )
+            Vocabulary({cell: count for cell, count in pairs[run] if isinstance(cell, str)}, codes)
             for run in tallies.runs(len(table.groups))
         ]
-        return cls(column.type, vocabularies, Spills.of(column, table))
+        return column.type, vocabularies, Spills.of(column, table)
 
-    def judge(self, column: Column, table: Table, places: Ints) -> "TextResult":
-        """`places` gives each of the table's groups among those that were learned."""
-        nowhere = np.full(len(table), -1)
+    def find_in(self, state: KnownText, column: Column, table: Table, places: Ints) -> Findings:
+        learned, known, spills = state
         if not column.is_text:
-            return TextResult.of(column, nowhere, [], ~column.missing)
-        if self.type.kind in ("number", "other"):
-            column = column.with_reading(self.type.spelling or self._plain_reading())
-        tallies, values = Tallies.of(column, table.groups), column.levels.values
-        judges: Sequence[Any] = [self.judges]
-        runs, is_judged = [slice(0, len(tallies.levels))], tallies.entries >= 0
-        if not isinstance(self.judges, AmongNumbers):
-            judges = [self.judges[place] if place >= 0 else None for place in places.tolist()]
-            runs = tallies.runs(len(table.groups))
+            return _findings(column, np.full(len(table), -1), [], ~column.missing)
+        if learned.kind in ("number", "other"):
+            plain = Spelling() if learned.kind == "number" else NOT_NUMERIC
+            column = column.with_reading(learned.spelling or plain)
+        tallies = Tallies.of(column.levels, table.groups)
+        cells, is_judged = column.levels.values[tallies.levels].tolist(), tallies.entries >= 0
+        if isinstance(known, AmongNumbers):
+            found = [(slice(0, len(cells)), known.find(column))]
+        else:
             is_judged &= table.groups.per_row(places >= 0)
+            found = [
+                (run, known[place].find([cell for cell in cells[run] if isinstance(cell, str)]))
+                for run, place in zip(tallies.runs(len(table.groups)), places, strict=True)
+                if place >= 0
+            ]
         faults: list[Fault] = []
-        per_entry = np.full(len(tallies.levels), -1)
-        for judge, run in zip(judges, runs, strict=True):
-            cells = values[tallies.levels[run]].tolist()
-            found = judge.find([cell for cell in cells if isinstance(cell, str)]) if judge else {}
-            for entry, cell in enumerate(cells if found else (), run.start):
-                if cell in found:
+        per_entry = np.full(len(cells), -1)
+        for run, by_text in found:
+            for entry, cell in enumerate(cells[run] if by_text else (), run.start):
+                if cell in by_text:
                     per_entry[entry] = len(faults)
-                    faults.append(found[cell])
+                    faults.append(by_text[cell])
         per_row = tallies.per_row(per_entry, -1)
-        for row, fault in self.spills.find(column, table) if self.spills else ():
+        for row, fault in spills.find(column, table) if spills else ():
             per_row[row] = len(faults)
             faults.append(fault)
-        return TextResult.of(column, per_row, faults, is_judged)
-
-    def _plain_reading(self) -> Spelling | str:
-        return Spelling() if self.type.kind == "number" else NOT_NUMERIC
+        return _findings(column, per_row, faults, is_judged)
 
 
-@dataclass(frozen=True)
-class FittedText(FittedOnLevels):
-    name = "text"
+def _findings(column: Column, per_row: Ints, faults: Sequence[Fault], is_judged: Bools) -> Findings:
+    """`per_row` has each row's position among the faults, or -1."""
+    mask = per_row >= 0
+    fields = np.array(faults, dtype=object).reshape(-1, len(Fault._fields))[per_row[mask]]
+    kinds, remarks, suggestions, witnesses, objections = fields.T
+    suggestions = np.where(suggestions.astype(bool), suggestions, np.nan)
 
-    keys: Keys
-    columns: Mapping[Hashable, KnownText]
+    def scores(_: Findings) -> Floats:
+        per_row = np.where(is_judged, 0.0, np.nan)
+        per_row[mask] = 1 + ((witnesses != "") & (objections == ""))
+        return per_row
 
-    def judge(self, table: Table, selection: ColumnSelection) -> Detection:
-        places = table.groups.keys.positions_in(self.keys)
-        results = [known_of(self.columns, c).judge(c, table, places) for c in selection.columns]
-        return CellDetection(self.name, table, selection, list(results))
+    def expected(_: Findings) -> Any:
+        per_row = np.full(len(mask), np.nan, dtype=object)
+        per_row[mask] = suggestions
+        return per_row
 
+    def reasons(found: Findings) -> list[str]:
+        pairs = zip(column.series.iloc[found.flagged].tolist(), remarks, strict=True)
+        return [f"{column.name} is {quoted(cell)}{remark}" for cell, remark in pairs]
 
-@dataclass(frozen=True, eq=False)
-class TextResult(ColumnResult):
-    # For each flagged cell.
-    faults: Sequence[Fault]
-    is_judged: Any
-
-    @classmethod
-    def of(
-        cls, column: Column, per_row: Ints, faults: Sequence[Fault], is_judged: Any
-    ) -> "TextResult":
-        mask = per_row >= 0
-        flagged = [faults[i] for i in per_row[mask].tolist()]
-        return cls(column, mask, "text", "typo", flagged, is_judged)
-
-    @cached_property
-    def scores(self) -> Floats:
-        scores = np.where(self.is_judged, 0.0, np.nan)
-        scores[self.flagged] = [1 + (fault.kind in SURE_ERRORS) for fault in self.faults]
-        return scores
-
-    @cached_property
-    def expected(self) -> Any:
-        if self.column.holds_numbers:
-            return np.array([np.nan])
-        expected = np.full(len(self.mask), np.nan, dtype=object)
-        expected[self.flagged] = self.suggestions
-        return expected
-
-    @cached_property
-    def kinds(self) -> Objects:
-        return np.array([fault.kind for fault in self.faults], dtype=object)
-
-    @cached_property
-    def reasons(self) -> Sequence[str]:
-        pairs = zip(self.column.series.iloc[self.flagged].tolist(), self.faults, strict=True)
-        return [f"{self.column.name} is {quoted(cell)}{fault.remark}" for cell, fault in pairs]
-
-    @cached_property
-    def suggestions(self) -> Any:
-        if self.column.holds_numbers:
-            return np.full(len(self.flagged), np.nan)
-        return np.array([fault.suggestion or np.nan for fault in self.faults], dtype=object)
-
-
-def _spelling(column: Column) -> Spelling | None:
-    """The spelling of a column of numbers, even one that is stored as categories."""
-    reading = column.evidence.reading(column.label)
-    return reading if isinstance(reading, Spelling) and column.evidence.numbers else None
-
-
-def _texts_counted(values: Objects, counts: Ints) -> dict[str, int]:
-    pairs = zip(values.tolist(), counts.tolist(), strict=True)
-    return {value: count for value, count in pairs if isinstance(value, str)}
+    return Findings(
+        column,
+        mask,
+        "text",
+        "typo",
+        scores=scores,
+        expected=np.array([np.nan]) if column.holds_numbers else expected,
+        kinds=kinds,
+        reasons=reasons,
+        suggestions=np.full(len(kinds), np.nan) if column.holds_numbers else suggestions,
+        witnesses=witnesses,
+        objections=objections,
+    )

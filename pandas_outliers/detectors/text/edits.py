@@ -17,7 +17,7 @@ _DESIGNATOR = re.compile(r".{1,2}|[ivx]{3,4}|(.)\1+")
 _SURE_LENGTH = 5
 
 
-def plain(text: str) -> str:
+def squeezed(text: str) -> str:
     """The text without what case, spacing and the encoding of accents add."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)

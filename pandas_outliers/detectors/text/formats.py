@@ -1,12 +1,16 @@
-"""The pattern of digits and letters that nearly all of a column follows, and garbled text."""
+"""Text in a wrong form: an odd pattern of digits, a wrong encoding, or the next column's value."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+
+from ...arrays import Ints
+from ...table import Column, Table
 from ..wording import quoted
-from .fault import Fault
 
 _TO_SHAPE = bytes.maketrans(
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" + bytes(range(128, 256)),
@@ -20,6 +24,24 @@ _PREVAILS = 0.9
 _RARE = 0.02
 # With fewer distinct values, the column is a list of levels such as "1-2", "3-5" and "6+".
 _FEWEST_VALUES = 10
+
+_LAST_WORD = re.compile(r"(.*[^\s,;|])[\s,;|]+([^\s,;|]+)\s*")
+# Where the next column is filled, few cells may end in one of its levels; and where it is empty,
+# many must. Otherwise such endings are chance.
+_RARE_WHERE_FILLED = 0.01
+_COMMON_WHERE_EMPTY = 0.2
+
+
+class Fault(NamedTuple):
+    """What is wrong with one distinct value of a text column."""
+
+    kind: str
+    # Follows 'city is "Bregen"' in the reason.
+    remark: str
+    suggestion: str | None = None
+    # What speaks for the repair, and against it.
+    witness: str = ""
+    objection: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,8 +98,10 @@ def garbled(text: str, counts: Mapping[str, int]) -> Fault | None:
         repaired = again
     if repaired == text:
         return None
-    kind = "typo" if repaired in counts else "format"
-    return Fault(kind, f": {quoted(repaired)} read in the wrong encoding", repaired)
+    remark = f": {quoted(repaired)} read in the wrong encoding"
+    if repaired in counts:
+        return Fault("typo", remark, repaired, "the decoded text is a level")
+    return Fault("format", remark, repaired)
 
 
 def _decoded(text: str) -> str | None:
@@ -96,3 +120,44 @@ def _shapes(texts: list[str], has_widths: bool) -> list[bytes]:
     if not has_widths:
         short = {shape: _DIGITS.sub(b"9", each) for shape, each in short.items()}
     return [short[shape] for shape in raw]
+
+
+@dataclass(frozen=True)
+class Spills:
+    """Text that belongs in the next column, as "Madison WI" beside an empty state."""
+
+    # The next column's label, and its levels.
+    label: object
+    levels: frozenset[str]
+
+    @classmethod
+    def of(cls, column: Column, table: Table) -> "Spills | None":
+        if column.position + 1 == len(table.columns) or not table.labels.is_unique:
+            return None
+        beside = table.columns[column.position + 1]
+        if beside.holds_numbers or not beside.missing.any() or not beside.is_category:
+            return None
+        spills = cls(beside.label, frozenset(beside.levels.values))
+        ends_so = np.array([spills._split(cell) is not None for cell in column.levels.values])
+        ends_so, present = column.levels.per_row(ends_so, False), ~column.missing
+        filled, empty = ends_so[present & ~beside.missing], ends_so[present & beside.missing]
+        is_chance = filled.sum() > _RARE_WHERE_FILLED * len(filled)
+        return None if is_chance or empty.sum() <= _COMMON_WHERE_EMPTY * len(empty) else spills
+
+    def find(self, column: Column, table: Table) -> list[tuple[int, Fault]]:
+        """The rows in which the next column's value has spilled into this one."""
+        if not table.has(self.label):
+            return []
+        beside, levels = table.column(self.label), column.levels
+        rows: Ints = np.flatnonzero(beside.series.isna().to_numpy() & (levels.ids >= 0))
+        faults = {}
+        for code in np.unique(levels.ids[rows]).tolist():
+            if parts := self._split(levels.values[code]):
+                remark = f" and {beside.name} is empty: {quoted(parts[1])} seems to belong there"
+                faults[code] = Fault("format", remark, parts[0])
+        pairs = zip(rows.tolist(), levels.ids[rows].tolist(), strict=True)
+        return [(row, faults[code]) for row, code in pairs if code in faults]
+
+    def _split(self, cell: object) -> tuple[str, str] | None:
+        match = _LAST_WORD.fullmatch(cell) if isinstance(cell, str) and len(cell) < 200 else None
+        return (match[1], match[2]) if match and match[2] in self.levels else None

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Ints
-from ...table import Column, Groups
+from ...table import Groups
+from ...table.levels import Levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,19 +16,19 @@ class Tallies:
     """An entry for each level that occurs in each group, group by group."""
 
     groups: Ints
-    # Positions in `column.levels.values`.
+    # Positions in `Levels.values`.
     levels: Ints
     counts: Ints
     # Each row's entry; -1 where the cell is missing.
     entries: Ints
 
     @classmethod
-    def of(cls, column: Column, groups: Groups) -> "Tallies":
-        levels, size = column.levels, len(column.levels.values)
-        if groups.codes is None:
-            return cls(np.zeros(size, dtype=np.intp), np.arange(size), levels.counts, levels.codes)
-        present = levels.codes >= 0
-        pairs = groups.codes[present].astype(np.int64) * size + levels.codes[present]
+    def of(cls, levels: Levels, groups: Groups) -> "Tallies":
+        size = len(levels.values)
+        if groups.ids is None:
+            return cls(np.zeros(size, dtype=np.intp), np.arange(size), levels.counts, levels.ids)
+        present = levels.ids >= 0
+        pairs = groups.ids[present].astype(np.int64) * size + levels.ids[present]
         entries = np.full(len(present), -1)
         entries[present], distinct = pd.factorize(pairs, sort=True)
         counts = np.bincount(entries[present], minlength=len(distinct))

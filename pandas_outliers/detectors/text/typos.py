@@ -9,9 +9,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ...lazy import cached_property
-from ..wording import quoted
+from ..wording import quoted, times
 from . import edits
-from .fault import Fault, times
+from .formats import Fault
 from .nearby import NearbyIndex
 
 # How many times as common the right level must be. Case and spacing rarely carry meaning, so
@@ -40,6 +40,7 @@ _COMPARED = 200
 _COMPARED_CHARACTERS = 5000
 _LONGEST = 300
 _BATCH = 10_000
+_RESPELLED = "only case or spacing differs"
 
 
 class _Crowding(NamedTuple):
@@ -83,12 +84,14 @@ class Typos:
     def _count(self, text: str) -> int:
         return self.counts.get(text, 1)
 
-    def _fault(self, text: str, level: str, is_sure: bool) -> Fault:
+    def _fault(self, text: str, level: str, witness: str = "", objection: str = "") -> Fault:
         remark = f" {times(self._count(text))}, and {quoted(level)} {times(self.counts[level])}"
-        return Fault("typo" if is_sure else "possible typo", remark, level)
+        return Fault("typo", remark, level, witness, objection)
 
     def _settled(self, fault: Fault, found: Mapping[str, Fault]) -> str | None:
-        while (further := found.get(fault.suggestion or "")) and further.kind == "typo":
+        while (further := found.get(fault.suggestion or "")) and further.witness:
+            if further.objection:
+                break
             fault = further
         return fault.suggestion
 
@@ -97,20 +100,22 @@ class Typos:
         """The repeated levels that differ only in case and spacing, the most common first."""
         spellings = defaultdict(list)
         for level in self.repeated:
-            spellings[edits.plain(level)].append(level)
+            spellings[edits.squeezed(level)].append(level)
         return spellings
 
     def _respelled(self, text: str) -> Fault | None:
-        key = edits.plain(text)
+        key = edits.squeezed(text)
         level = self._spellings[key][0] if key in self._spellings else text
         count, ratio = self._count(text), self._count(level) / self._count(text)
         if ratio < _RATIO_FOR_CASE or not key or (edits.is_key(text) and edits.is_key(level)):
             return None
         if len(key) > _CODE_LENGTH or text.split() == level.split():
-            return self._fault(text, level, is_sure=True)
+            return self._fault(text, level, _RESPELLED)
         if ratio < COMMON or (count > _MOST_REPEATS and ratio < _RATIO_FOR_RECURRING):
             return None
-        return self._fault(text, level, is_sure=not self._case_matters)
+        return self._fault(
+            text, level, _RESPELLED, "case tells other levels apart" * self._case_matters
+        )
 
     @cached_property
     def _case_matters(self) -> bool:
@@ -177,7 +182,7 @@ class Typos:
             self.has_levels if slips[0][1] == "inside" else self.is_closed
         )
         if is_rare and is_plain and not self._crowding.slips:
-            return self._fault(text, level, is_sure=True)
+            return self._fault(text, level, "one mistyped letter")
         return self._possible(text, level)
 
     def _possible(self, text: str, level: str) -> Fault | None:
@@ -188,7 +193,7 @@ class Typos:
         ):
             return None
         needed = COMMON if is_telling else _RATIO_FOR_RECURRING
-        return self._fault(text, level, False) if self.counts[level] >= needed * count else None
+        return self._fault(text, level) if self.counts[level] >= needed * count else None
 
     def _misspelt(self, texts: Sequence[str]) -> dict[str, Fault]:
         keys = [edits.tidy(text) for text in texts]

@@ -1,16 +1,16 @@
 """Calls that treat a finding, as source code that is ready to paste."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...detectors.kinds import KINDS
-from ...detectors.result import ColumnResult
-from ...table import Column, Table
+from ...detectors.findings import Findings
+from ...detectors.kinds import ERROR, KINDS
+from ...table import Table
 
 # Longer code would not be read, and would swell the page.
 _LONGEST_LITERAL = 500
@@ -30,18 +30,26 @@ class Adviser:
     def drop(self) -> str:
         return self._call("drop", self.table.request.columns, {})
 
-    def treat(self, columns: Sequence[Column], kind: str, flags: ColumnResult) -> str:
+    def treat(self, flags: Findings) -> str:
         """The call for these flags, which are of one kind."""
+        kind, own = flags.kinds[0], flags.column.position
+        if flags.about == "column":
+            return f"df[{self._name(own)}]" if not self.table.is_series else "series"
         treatment = KINDS[kind].treatment
         treatment = "mask" if treatment == "clip" and flags.clipped is None else treatment
-        more = {} if treatment is None else {"treat": {kind: treatment}}
+        is_error = KINDS[kind].grade == ERROR
+        more = {} if is_error else {"treat": {kind: treatment}}
         # Options that speak of other columns, or other columns as predictors, need them all.
         are_plain = all(map(pd.api.types.is_scalar, self.options.values()))
-        is_by_column = self._is_default or (are_plain and flags.source(kind).predictors is None)
+        is_by_column = self._is_default or (are_plain and flags.source(0).predictors is None)
         if self.table.is_series or not (isinstance(self.rule, str) and is_by_column):
             return self._call("clean", self.table.request.columns, more)
-        names = ", ".join(_literal(c.label, f"df.columns[{c.position}]") for c in columns)
-        return self._call("clean", _Code(f"[{names}]"), more)
+        linked = {position for link in flags.links if link and is_error for _, position in link}
+        names = ", ".join(map(self._name, sorted({own, *linked})))
+        return self._call("clean", _Source(f"[{names}]"), more)
+
+    def _name(self, position: int) -> str:
+        return _literal(self.table.columns[position].label, f"df.columns[{position}]")
 
     @property
     def _is_default(self) -> bool:
@@ -60,13 +68,13 @@ class Adviser:
         )
 
 
-class _Code(str):
+class _Source(str):
     """Source code that stands for itself."""
 
 
 def _literal(value: Any, otherwise: str) -> str:
     """Code for a value that Python can spell; `otherwise` for any other."""
-    if isinstance(value, _Code):
+    if isinstance(value, _Source):
         return value
     source = repr(value.item() if isinstance(value, np.number | np.str_ | np.bool_) else value)
     try:

@@ -16,7 +16,7 @@ from ...verb import Verb
 from ..explain import Explain, explained
 from . import page, sentences
 from .advice import Adviser
-from .findings import Finding, as_table, find
+from .findings import Entry, as_table, find
 from .report import Report
 
 # A target with more values than this is a measurement, and is cut into quarters.
@@ -60,7 +60,7 @@ class Reporting(Verb):
 
 
 def _strange_rows(
-    detection: Detection, findings: Sequence[Finding]
+    detection: Detection, findings: Sequence[Entry]
 ) -> tuple[Ints, dict[int, str], list[str]]:
     """The rows that `ensemble` flags, strangest first; the reasons of a few; and remarks."""
     table, rows, remarks = detection.table, np.arange(len(detection.table)), []
@@ -105,6 +105,6 @@ def _by_class(table: Table, target: Any, flagged: Bools) -> pd.DataFrame:
         is_measurement = cells.dtype.kind in "iuf" and cells.nunique() > _MOST_CLASSES
         quarters = pd.qcut(cells, 4, duplicates="drop") if is_measurement else cells
         classes = table.with_request(by=quarters).groups
-    counts = np.bincount(classes.row_codes[flagged], minlength=len(classes))
+    counts = np.bincount(classes.row_ids[flagged], minlength=len(classes))
     figures = {"rows": classes.sizes, "flagged": counts, "share": counts / classes.sizes}
     return pd.DataFrame(figures, index=classes.keys.values[0])

@@ -1,7 +1,7 @@
 """What a report's page shows. Every list and text is capped, so that the page stays small."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -13,7 +13,7 @@ from ...arrays import Ints
 from ...detectors import wording
 from ...table import Column, Table
 from . import pictures
-from .findings import Finding
+from .findings import Entry
 
 _MOST_HEADLINES = 8
 # So many errors of one kind get a headline for each merely unusual finding of a kind.
@@ -73,17 +73,19 @@ class Content:
         return [self.sections[i] for i in chosen]
 
 
-def sections(findings: Sequence[Finding], table: Table) -> list[Section]:
+def sections(findings: Sequence[Entry], table: Table) -> list[Section]:
     return [
         Section(
-            finding.result.column.name,
+            "Whole rows" if finding.result.about == "rows" else finding.result.column.name,
             finding.kind,
             finding.counted,
             finding.share,
             finding.is_error,
             finding.example,
             finding.advice,
-            pictures.draw(finding, table) if i < _MOST_SECTIONS else None,
+            pictures.draw(finding, table)
+            if i < _MOST_SECTIONS and finding.result.about == "cells"
+            else None,
             _examples(finding, table) if i < _MOST_SECTIONS else None,
         )
         for i, finding in enumerate(findings)
@@ -106,8 +108,11 @@ def render(content: Content, is_file: bool) -> str:
     return html
 
 
-def _examples(finding: Finding, table: Table) -> Excerpt:
+def _examples(finding: Entry, table: Table) -> Excerpt:
     result = finding.result
+    if result.about != "cells":
+        columns = [result.column] if result.about == "column" else table.columns[:_EXAMPLE_COLUMNS]
+        return _excerpt(table, finding.rows[:_EXAMPLE_ROWS], columns)
     # Different values say more than three of one.
     places = finding.places[:1000]
     is_repeat = result.column.series.iloc[result.flagged[places]].astype(str).duplicated()
@@ -116,13 +121,19 @@ def _examples(finding: Finding, table: Table) -> Excerpt:
     others = [column for column in table.columns if column.position != own]
     nearest = sorted(others, key=lambda column: abs(column.position - own))[: _EXAMPLE_COLUMNS - 1]
     columns = [table.columns[own], *sorted(nearest, key=lambda column: column.position)]
-    headings = ["row", *(wording.shortened(column.name, _LONGEST_CELL) for column in columns)]
-    cells = [_labels(table, rows), *(_cells(column, rows) for column in columns)]
+    excerpt = _excerpt(table, rows, columns)
     suggested = wording.decoded(result.column, result.suggestions[places])
     if not pd.isna(suggested).all():
-        headings.insert(2, "suggestion")
-        cells.insert(2, [wording.shortened(wording.text(x, 6), _LONGEST_CELL) for x in suggested])
-    return Excerpt(headings, [list(row) for row in zip(*cells, strict=True)], marked=1)
+        excerpt.headings.insert(2, "suggestion")
+        for cells, value in zip(excerpt.rows, suggested, strict=True):
+            cells.insert(2, wording.shortened(wording.text(value, 6), _LONGEST_CELL))
+    return replace(excerpt, marked=1)
+
+
+def _excerpt(table: Table, rows: Ints, columns: Sequence[Column]) -> Excerpt:
+    headings = ["row", *(wording.shortened(column.name, _LONGEST_CELL) for column in columns)]
+    cells = [_labels(table, rows), *(_cells(column, rows) for column in columns)]
+    return Excerpt(headings, [list(row) for row in zip(*cells, strict=True)])
 
 
 def _labels(table: Table, rows: Ints) -> list[str]:

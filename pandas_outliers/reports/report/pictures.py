@@ -11,7 +11,7 @@ import pandas as pd
 from ...arrays import Floats, subsample
 from ...detectors import wording
 from ...table import Column, Table
-from .findings import Finding
+from .findings import Entry
 
 WIDTH, HEIGHT = 300, 96
 _TOP, _BASE, _EDGE = 16, 78, 8
@@ -32,19 +32,19 @@ class Picture:
     labels: list[tuple[float, float, str, str, bool]] = field(default_factory=list)
 
 
-def draw(finding: Finding, table: Table) -> Picture:
+def draw(finding: Entry, table: Table) -> Picture:
     result, rows = finding.result, finding.rows
     column = result.column
     if not column.holds_numbers or np.isnan(column.values[rows]).all() or not result.good.any():
         return _levels(finding)
-    if finding.kind in ("spike", "stuck", "shift") and table.groups.codes is None:
+    if finding.kind in ("spike", "stuck", "shift") and table.groups.ids is None:
         return _along(finding, table)
-    if any((source := result.source(finding.kind)).predictors or ()):
+    if any((source := result.source(finding.places[0])).predictors or ()):
         return _against_expected(finding, source.expected)
     return _distribution(finding)
 
 
-def _distribution(finding: Finding) -> Picture:
+def _distribution(finding: Entry) -> Picture:
     column = finding.result.column
     good, bad = column.values[finding.result.good], column.values[finding.rows]
     low, high = good.min(), good.max()
@@ -88,7 +88,7 @@ def _distribution(finding: Finding) -> Picture:
     return picture
 
 
-def _along(finding: Finding, table: Table) -> Picture:
+def _along(finding: Entry, table: Table) -> Picture:
     """The stretch of the series around the strangest flag."""
     column, timeline = finding.result.column, table.timeline
     centre = int(np.argmax(timeline.rows == finding.rows[0]))
@@ -111,7 +111,7 @@ def _along(finding: Finding, table: Table) -> Picture:
     return picture
 
 
-def _against_expected(finding: Finding, expected: Floats) -> Picture:
+def _against_expected(finding: Entry, expected: Floats) -> Picture:
     result = finding.result
     values = result.column.values
     ordinary = np.flatnonzero(result.good & np.isfinite(expected))
@@ -131,7 +131,7 @@ def _against_expected(finding: Finding, expected: Floats) -> Picture:
     return picture
 
 
-def _levels(finding: Finding) -> Picture:
+def _levels(finding: Entry) -> Picture:
     """The counts of the commonest cells, and of the commonest flagged ones."""
     result = finding.result
     cells = result.column.series

@@ -4,26 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...detectors.decision import Plan
 from ...detectors.detection import Detection
-from ...detectors.wording import shortened
+from ...detectors.wording import counted, shortened
 from ...table import Table
 from .advice import Adviser
-from .findings import Finding
+from .findings import Entry
 
 _MOST_NAMES = 6
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def title(table: Table) -> str:
     return f"{counted(len(table), 'row')}, {counted(len(table.labels), 'column')}"
 
 
-def opening(findings: Sequence[Finding], detection: Detection, adviser: Adviser) -> list[str]:
+def opening(findings: Sequence[Entry], detection: Detection, adviser: Adviser) -> list[str]:
     errors = [finding for finding in findings if finding.is_error]
-    others = [finding for finding in findings if not finding.is_error]
+    others = [
+        finding for finding in findings if not finding.is_error and finding.result.about == "cells"
+    ]
     if not findings and detection.rows.any():
         return [f"The rule marks {counted(int(detection.rows.sum()), 'row')}."]
     if not findings:
@@ -39,13 +38,15 @@ def opening(findings: Sequence[Finding], detection: Detection, adviser: Adviser)
     if others:
         cells, is_one = _cells(others)
         sentences.append(f"{cells} {'is' if is_one else 'are'} worth a look.")
+    if wholes := [finding for finding in findings if finding.result.about != "cells"]:
+        sentences.append(f"Beside the cells: {_names([finding.counted for finding in wholes])}.")
     return sentences
 
 
 def notes(detection: Detection, strange: int, repeated: int) -> list[str]:
     """What else is worth knowing, beside the flagged cells."""
     sentences = []
-    if as_text := [c for c in detection.selection.columns if c.spelling is not None]:
+    if as_text := Plan(detection.results()).conversions:
         names = _names([column.name for column in as_text])
         sentences.append(f"Numbers are stored as text in {names}.")
         mixed = [column for column in as_text if np.any(column.unread)]
@@ -64,7 +65,7 @@ def notes(detection: Detection, strange: int, repeated: int) -> list[str]:
     return sentences
 
 
-def _cells(findings: Sequence[Finding]) -> tuple[str, bool]:
+def _cells(findings: Sequence[Entry]) -> tuple[str, bool]:
     count = sum(len(finding.places) for finding in findings)
     columns = {finding.result.column.position for finding in findings}
     return f"{counted(count, 'cell')} in {counted(len(columns), 'column')}", count == 1

@@ -12,4 +12,4 @@ __all__ = ["Reducer", "Windows", "by_group"]
 
 def by_group(values: Floats, groups: Groups) -> Whole | Grouped:
     """The reducer that gives one statistic per group."""
-    return Whole(values) if groups.codes is None else Grouped(values, groups)
+    return Whole(values) if groups.ids is None else Grouped(values, groups)

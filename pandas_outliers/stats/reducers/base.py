@@ -24,7 +24,7 @@ class Reducer(ABC):
     # The relative difference that rounding alone can cause.
     noise: Any = ROUNDING
     # Whether the values are as they were typed, so that zero, signs and nines mean something.
-    knows_zero: Any = False
+    is_as_typed: Any = False
 
     @abstractmethod
     def _moments(self, scale: float) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ class Grouped(Reducer):
         self._values = values
         self._groups = groups
         self._unusable = np.flatnonzero(~np.isfinite(values))
-        unusable_codes = groups.row_codes[self._unusable]
+        unusable_codes = groups.row_ids[self._unusable]
         self.count = groups.sizes - np.bincount(unusable_codes, minlength=len(groups))
 
     def batches(self) -> Iterator[Reducer]:
@@ -42,7 +42,7 @@ class Grouped(Reducer):
     def _moments(self, scale: float) -> tuple[Floats, Floats]:
         def group_sums(values: Floats) -> Floats:
             values[self._unusable] = 0
-            return np.bincount(self._groups.row_codes, values, len(self._groups)).astype(float)
+            return np.bincount(self._groups.row_ids, values, len(self._groups)).astype(float)
 
         values = self._values * scale
         rough = group_sums(values) / self.count

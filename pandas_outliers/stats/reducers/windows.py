@@ -27,7 +27,7 @@ class Windows:
     """A window for each row of a timeline. Windows hold finite values only, and span gaps."""
 
     values: Floats
-    codes: Ints
+    ids: Ints
     starts: Ints
     ends: Ints
     noise: float
@@ -38,7 +38,7 @@ class Windows:
     ) -> "Windows":
         values = column[timeline.rows]
         starts, ends = timeline.windows(np.isfinite(values), window, center)
-        return cls(values, timeline.codes, starts, np.maximum(ends, starts), noise)
+        return cls(values, timeline.ids, starts, np.maximum(ends, starts), noise)
 
     @property
     def count(self) -> Ints:

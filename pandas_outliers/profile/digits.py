@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Bools, Floats
+from ..arrays import Bools, Floats
 
 MAX_ROWS = 10_000
 MAX_PLACES = 9  # a value with more significant digits was computed, not typed

@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints
-from ...lazy import cached_property
-from ...stats.reducers import Reducer
+from ..arrays import Bools, Floats, Ints
+from ..lazy import cached_property
+from ..stats.reducers import Reducer
 
 OUTWARD = np.array([[-1.0], [1.0]])
 # A gap is visible where the value after it is this many times as far from the median as the value
@@ -20,8 +20,12 @@ OUTWARD = np.array([[-1.0], [1.0]])
 VISIBLE_GAP = 1.52
 # Enough steps of that size to span eleven powers of ten.
 _MOST_STEPS = 60
+# A gap is far at this many ranges of the rest. Just off 3, so that rounding never decides.
+FAR_GAP = 3.01
 # With fewer distinct values, a column may be a scale or a design, whose steps can be uneven.
 MANY_LEVELS = 10
+# Fewer values cannot show that their column keeps to one sign.
+FEWEST_FOR_A_SIGN = 20
 # Enough distinct values at each end to hold a few codes, and ten ordinary values.
 _END_VALUES = MANY_LEVELS + 4
 # Short samples make do with shorter lists, whose last place is then empty.
@@ -105,7 +109,7 @@ class Sides:
         neighbour = np.where(before > 0, inner / before, after / outer)
         is_even = np.log(outer / inner) <= _UNEVEN_LOG_STEP * np.log(neighbour)
         is_listed = ~(inner <= self.ends[-1])
-        is_positive = self.values.knows_zero & (inner > 0) & (self.ends[0, 0] <= 0)
+        is_positive = self.values.is_as_typed & (inner > 0) & (self.ends[0, 0] <= 0)
         return np.asarray(is_positive & is_listed & is_even)
 
     @property

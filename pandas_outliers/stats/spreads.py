@@ -1,4 +1,4 @@
-"""Spreads that ties cannot shrink to zero."""
+"""Robust centres and spreads, which ties cannot shrink to zero."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from .reducers import Reducer
+from .reducers.whole import Whole
 
 # Turns the MAD of normal data into its standard deviation.
 MAD_TO_SD = 1.482602218505602
@@ -38,3 +39,24 @@ def spread_of_differing(distance: Floats, differing: Any, count: Any) -> Floats:
 def are_lone(differing: Any, count: Any) -> Bools:
     """Whether the values that differ from a tie are too few to be a distribution of their own."""
     return np.asarray((differing == 1) | ((differing <= 3) & (100 * differing <= count)))
+
+
+def standard_scale(rows: Floats) -> tuple[Floats, Floats]:
+    """The mean and standard deviation of each column. NaN is ignored."""
+    columns = (Whole(column) for column in rows.T)
+    return _as_arrays([(column.mean(), column.std(ddof=0)) for column in columns])
+
+
+def robust_scale(rows: Floats) -> tuple[Floats, Floats]:
+    """The median and IQR of each column. NaN is ignored."""
+
+    def measure(column: Whole) -> tuple[Floats, Floats]:
+        first, median, third = column.quantiles(0.25, 0.5, 0.75)
+        return median, untied(third - first, column, median, in_mads=2)
+
+    return _as_arrays([measure(Whole(column)) for column in rows.T])
+
+
+def _as_arrays(pairs: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    centre, scale = np.reshape(pairs, (-1, 2)).T
+    return centre, np.where(scale > 0, scale, 1.0)

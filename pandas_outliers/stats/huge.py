@@ -1,13 +1,15 @@
-"""Cells so far beyond their column that a fit with them would lose the other cells' digits.
+"""Cells so far beyond their column that a model with them would lose the other cells' digits.
 
-Such a cell, like 1e160 or the largest float for "no data", is always flagged. In a predictor it
-is capped at a size where the diagnostics have reached their limit, so that no square overflows.
-The test needs only counts of binary exponents, which add up over partitions.
+Such a cell, like 1e160 or the largest float for "no data", is always flagged. The test needs only
+counts of binary exponents, which add up over partitions.
 """
+
+import math
+from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ..arrays import Floats, Ints
 
 # A float has 53 binary digits, so beside a value 2**50 times larger little is left of it.
 _GAP = 50
@@ -15,6 +17,8 @@ _GAP = 50
 LEAST_CEILING = 2.0**_GAP
 # Every larger value is huge, since sums of such values overflow.
 GREATEST_CEILING = 1e300
+# Standardized values stop here: beyond any cutoff, and safe to square.
+FURTHEST = 1e100
 _LOWEST_EXPONENT, _EXPONENTS = -1073, 2098
 
 
@@ -38,5 +42,24 @@ def ceiling(counts: Ints) -> float:
 
 def ceiling_of(values: Floats) -> float:
     """As `ceiling`, without counting where the largest value decides alone."""
-    largest = max(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))
-    return ceiling(exponent_counts(np.array([largest]) if largest < LEAST_CEILING else values))
+    if (largest := _largest(values)) >= LEAST_CEILING:
+        return ceiling(exponent_counts(values))
+    return (
+        max(2.0 ** (math.frexp(largest)[1] + _GAP), LEAST_CEILING) if largest else GREATEST_CEILING
+    )
+
+
+def ceilings_of(rows: Floats) -> Floats:
+    """The ceiling of each column of a matrix."""
+    return np.array([ceiling_of(column) for column in rows.T])
+
+
+def as_infinite(rows: Floats, ceilings: Floats) -> Floats:
+    """The rows with infinity in place of huge cells."""
+    if not (_largest(rows) > ceilings).any():
+        return rows
+    return np.where(np.abs(rows) > ceilings, np.inf, rows)
+
+
+def _largest(values: Floats) -> Any:
+    return np.maximum(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))

@@ -1,0 +1,212 @@
+"""`auto`: what anyone would see in a plot of the column, and spikes where time tells more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, cast
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, Objects
+from ..options import Positive
+from ..profile import Profile
+from ..profile.bounds import ENOUGH_TO_KNOW_THE_SIGN, AutoBounds, auto_bounds
+from ..profile.codes import WITNESSED, witnesses
+from ..stats.fence import Fence, FenceOptions
+from ..stats.reducers.base import Reducer
+from ..table import Column, Groups, Table, Timeline
+from ..table.long_frames import warn_of_repeated_times
+from ..table.writing import clip_to
+from .base import Rule, Tags
+from .codes import code_reasons
+from .detection import Detection
+from .fences.base import FenceDetector, KnownFence
+from .fences.findings import beyond, bound_reasons
+from .findings import Findings, Pair, merge
+from .gaps import nearest_neighbour_value
+from .kinds import CODE
+from .series.bursts import SpikeSearch
+from .series.gross import passing
+from .series.readings import quantile_of_rows
+from .series.track import Track
+from .wording import NEARBY
+
+# Fewer readings cannot show that neighbours predict each other.
+_FEWEST_IN_TIME = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(FenceDetector):
+    name = "auto"
+
+    threshold: Positive = 1
+    time: bool = True
+
+    @property
+    def tags(self) -> Tags:
+        return replace(super().tags, may_use_time=self.time)
+
+    def without_time(self) -> Rule:
+        return replace(self, time=False)
+
+    def detect(self, table: Table) -> Detection:
+        detection = super().detect(table)
+        if self.time:
+            warn_of_repeated_times(table, only_with_key=True)
+        return detection
+
+    def fences(self, values: Reducer, options: Sequence[FenceOptions]) -> Sequence[Fence]:
+        return auto_bounds(values, options, self.threshold)
+
+    def learn_column(self, column: Column, table: Table) -> KnownFence | None:
+        profile = Profile.of(column, table)
+        if self.threshold != 1 or self.options_for(column) != profile.options:
+            return super().learn_column(column, table)
+        self.warn_of_small_groups(column, table, profile.bounds, profile.counts)
+        return profile.bounds, profile.options
+
+    def find_in(self, state: KnownFence, column: Column, table: Table, places: Ints) -> Findings:
+        fence, options = cast(AutoBounds, state[0].take(places)), state[1].for_column(column)
+        # Hidden cells took no part in the bounds, but those still say where such a cell belongs.
+        plain = _in_column(fence, column.whole, options, table.groups)
+        if not self.time or table.timeline.source is None:
+            return plain
+        return self._in_time(plain, column, options, table.timeline)
+
+    def _in_time(
+        self, plain: Findings, column: Column, options: FenceOptions, timeline: Timeline
+    ) -> Findings:
+        is_code = np.zeros(len(plain.mask), dtype=bool)
+        is_code[plain.flagged] = plain.witnesses != ""
+        values = options.values(column)
+        # A code is no neighbour. Zeros stay, as the season may expect them on a shop's closing day.
+        is_hidden = plain.mask & (np.isnan(values) | (is_code & (values != 0)))
+        track = Track(
+            timeline,
+            np.where(is_hidden, np.nan, values) if is_hidden.any() else values,
+            options.noise,
+        )
+        readings, far = track.readings, track.select(plain.mask)
+        if readings.sizes.max(initial=0) < _FEWEST_IN_TIME:
+            return plain
+        brief = passing(readings, far) | track.select(is_code)
+        search = SpikeSearch(readings, track.clock, suspects=brief)
+        # A lasting run of far values is itself a sign that the order of the rows matters.
+        uses_time = search.is_predictable() | (readings.total(far & ~brief) > 0)
+        uses_time &= readings.sizes >= _FEWEST_IN_TIME
+        # Rows that mostly share their times, such as a day's orders, have no order of their own.
+        uses_time &= 2 * readings.total(track.clock.intervals != 0) > readings.sizes
+        if not uses_time.any():
+            return plain
+        timed = track.beyond(search.fence(self.threshold), column, options, self.name, NEARBY)
+        is_timed = track.rows_of_series(uses_time)
+        by_column = (
+            ~is_timed | is_hidden | track.per_row(_have_wrong_sign(track, brief, timed), False)
+        )
+        # The column rule says more of a spike that may be a code.
+        by_column[plain.flagged[(plain.kinds == CODE) & timed.mask[plain.flagged]]] = True
+        mask = np.where(by_column, plain.mask, timed.mask)
+        if self.threshold <= 1 and not column.is_time:
+            timed = _above_zero(timed, ~mask & column.usable)
+        either = merge(
+            [plain.where(by_column[plain.flagged]), timed.where(~by_column[timed.flagged])]
+        )
+
+        def bounds(_: Findings) -> Any:
+            pairs = zip(plain.bounds or (), timed.bounds or (), strict=True)
+            return tuple(np.where(by_column, *pair) for pair in pairs)
+
+        def clipped(found: Findings) -> Floats:
+            nearest = nearest_neighbour_value(timeline, found)
+            is_near = is_timed[found.flagged] & ~is_code[found.flagged] & ~np.isnan(nearest)
+            by_rule = np.full(len(mask), np.nan)
+            by_rule[timed.flagged], by_rule[plain.flagged] = timed.clipped, plain.clipped
+            return np.where(is_near, nearest, by_rule[found.flagged])
+
+        return either.changed(
+            scores=lambda _: np.where(by_column, plain.scores, timed.scores),
+            good=lambda _: ~mask & column.usable,
+            bounds=bounds,
+            group_bounds=None,
+            expected=lambda _: np.where(is_timed, timed.expected, plain.expected),
+            clipped=clipped,
+            cutoff=timed.cutoff,
+            parts=(),
+        )
+
+
+def _in_column(
+    fence: AutoBounds, column: Column, options: FenceOptions, groups: Groups
+) -> Findings:
+    """With codes named. `clip` gives those the median, and other cells the nearest good value."""
+    found = beyond(fence, column, options, "auto", "extreme", groups)
+    column = found.column
+
+    @cache
+    def samples() -> Ints:
+        return np.zeros_like(found.flagged) if groups.ids is None else groups.ids[found.flagged]
+
+    @cache
+    def strengths() -> Ints:
+        return fence.codes.of(options.values(column)[found.flagged], samples())
+
+    @cache
+    def good() -> Floats:
+        own = options.in_own_units(fence.good)
+        own = options.tidied(own) if options.transform else own
+        # A threshold near zero can leave no value within the bounds.
+        lower, upper = cast(Pair, found.group_bounds)
+        return np.where(np.isnan(own), [lower, lower / 2 + upper / 2, upper], own)
+
+    def clipped(_: Findings) -> Floats:
+        least, median, greatest = good()[:, samples()]
+        lower, upper = np.where(strengths() == WITNESSED, median, [least, greatest])
+        return clip_to(column, column.values[found.flagged], lower, upper)
+
+    def reasons(_: Findings) -> Objects:
+        rows, is_plain = found.flagged, strengths() == 0
+        is_negative = is_plain & (column.values[rows] < 0) & options.is_as_typed
+        negatives = np.bincount(samples()[is_negative], minlength=len(groups)) * (good()[0] >= 0)
+
+        def aside(row: int) -> str:
+            count = negatives[groups.row_ids[row]] * (column.values[row] < 0)
+            return f"one of {count:,} negative values, " if count > 1 else ""
+
+        said = found.per_flag("")
+        said[is_plain] = bound_reasons(found, rows[is_plain], groups, aside=aside)
+        said[~is_plain] = code_reasons(
+            column, groups, rows[~is_plain], strengths()[~is_plain], good()[::2]
+        )
+        return said
+
+    return found.changed(
+        kinds=lambda _: np.where(strengths() > 0, CODE, found.kinds),
+        witnesses=lambda _: witnesses(column, found.flagged, strengths()),
+        reasons=reasons,
+        clipped=clipped,
+    )
+
+
+def _have_wrong_sign(track: Track, brief: Bools, timed: Findings) -> Bools:
+    """Of the column rule's brief flags, the negatives and zeros of a positive series."""
+    if not brief.any() or timed.column.is_time:
+        return np.zeros_like(brief)
+    values, readings = track.select(timed.column.absolute.values), track.readings
+    median = readings.each(readings.sampled(quantile_of_rows, values))
+    is_due = (values == 0) & (np.abs(track.select(timed.expected)) < np.abs(median) / 2)
+    return np.asarray(brief & (values <= 0) & (median > 0) & ~is_due)
+
+
+def _above_zero(timed: Findings, good: Bools) -> Findings:
+    """With no bound below zero, where many good values show that the column has no negatives."""
+
+    def bounds(_: Findings) -> Pair:
+        (lower, upper), values = cast(Pair, timed.bounds), timed.column.absolute.values[good]
+        if len(values) < ENOUGH_TO_KNOW_THE_SIGN or values.min() < 0:
+            return lower, upper
+        zero = timed.column.encode(0, "lower")
+        return np.where(np.isinf(lower), lower, np.maximum(lower, zero)), upper
+
+    return timed.changed(
+        bounds=bounds, reasons=lambda found: bound_reasons(found, found.flagged, basis=NEARBY)
+    )

@@ -1,1 +1,0 @@
-"""The detector of values that stand for "missing"."""

@@ -1,0 +1,162 @@
+"""A table's cells as the rest of their rows predict them, and the findings that follow."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats, Ints, Objects
+from ...table import Column, Groups
+from ...table.writing import clip_to
+from .. import wording
+from ..findings import Findings
+from ..models import Layout
+from .model import Cells, Model
+from .repairs import Repair
+
+_REST = "the rest of the row suggests"
+
+
+@dataclass(frozen=True)
+class Predictions:
+    layout: Layout
+    # In the order of the matrix.
+    columns: list[Column]
+    rows: Floats
+    cells: Cells
+    threshold: float
+    groups: Groups
+    # One for each group.
+    models: Sequence[Model | None]
+
+    def findings(self, judged: Column, proposed: Sequence[Repair]) -> Findings:
+        place = [column.position for column in self.columns].index(judged.position)
+        column, cells = self.columns[place], self.cells.take(slice(None), place)
+        doubted = {each.row: each for each in proposed if each.column == place}
+        is_number = place < self.layout.n_numbers
+        cells = self._settled(column, cells, doubted) if is_number else cells
+        mask = cells.scores > self.threshold
+        if len(self.columns) == 1:
+            # With nothing to predict a column from, it cannot mismatch.
+            mask &= np.isin(np.arange(len(mask)), list(doubted))
+        repairs = {row: each for row, each in doubted.items() if each.witness}
+
+        def per_flag(of: Callable[[Repair], Any], otherwise: Any) -> Callable[[Findings], Objects]:
+            def entries(found: Findings) -> Objects:
+                each = found.per_flag(otherwise)
+                for row, repair in repairs.items():
+                    each[np.searchsorted(found.flagged, row)] = of(repair)
+                return each
+
+            return entries
+
+        return Findings(
+            column,
+            mask,
+            "contextual",
+            "mismatch",
+            scores=cells.scores,
+            bounds=(cells.lower, cells.upper) if is_number else None,
+            expected=lambda _: self.layout.decode(place, cells.expected),
+            kinds=per_flag(lambda each: "slip" if each.partner is None else "exchange", "mismatch"),
+            reasons=partial(self._reasons, place, repairs),
+            suggestions=lambda found: per_flag(lambda each: each.value, np.nan)(found).astype(
+                float
+            ),
+            witnesses=per_flag(lambda each: each.witness, ""),
+            objections=per_flag(lambda each: each.objection, ""),
+            links=per_flag(self._link, None),
+            clipped=partial(self._clipped, place),
+            cutoff=self.threshold,
+            predictors=lambda _: [
+                [self.columns[i] for i in each.predictors(place)] if each else []
+                for each in self.models
+            ],
+        )
+
+    def _settled(self, column: Column, cells: Cells, repairs: dict[int, Repair]) -> Cells:
+        """With infinity, rounding and the repairs accounted for."""
+        # The model works in float64, so it cannot know how coarsely the column was stored.
+        values = column.values
+        is_rounding = np.abs(values - cells.expected) <= column.noise * np.abs(cells.expected)
+        scores = np.where(np.isinf(values), np.inf, np.where(is_rounding, 0, cells.scores))
+        expected, lower, upper = (part.copy() if repairs else part for part in cells[:3])
+        for row, repair in repairs.items():
+            if not scores[row] > self.threshold:  # It is known by its digits, or by its partner.
+                scores[row] = np.nextafter(self.threshold, np.inf)
+                lower[row], upper[row] = repair.bounds
+                expected[row] = np.clip(expected[row], *repair.bounds)
+        return Cells(expected, lower, upper, scores, cells.tally)
+
+    def _link(self, repair: Repair) -> frozenset[tuple[int, int]] | None:
+        if repair.partner is None:
+            return None
+        return frozenset(
+            (repair.row, self.columns[i].position) for i in (repair.column, repair.partner)
+        )
+
+    def _clipped(self, place: int, found: Findings) -> Any:
+        """A level goes to the expected one, since a bound may be no level."""
+        rows, expected = found.flagged, found.expected[found.flagged]
+        if found.bounds is None:
+            return expected
+        has_levels = np.array([bool(model and model.has_levels(place)) for model in self.models])
+        on_bound = clip_to(
+            found.column, found.column.values[rows], *(end[rows] for end in found.bounds)
+        )
+        return np.where(has_levels[self.groups.row_ids[rows]], expected, on_bound)
+
+    def _reasons(self, place: int, repairs: dict[int, Repair], found: Findings) -> list[str]:
+        rows, column, peers = found.flagged, found.column, self._peers(place, found.flagged)
+        if found.bounds is None:
+            cells = zip(peers, wording.values_of(column, rows), found.expected[rows], strict=True)
+            return [
+                f"{column.name} is {value}; {f'rows with {like} are' if like else _REST} {level}"
+                for like, value, level in cells
+            ]
+        figures = wording.figures(column, rows, found.expected, found.bounds)
+        return [
+            self._of_repair(found, repairs[row], *cells[:2])
+            if row in repairs
+            else _of_mismatch(column.name, like, *cells)
+            for row, like, cells in zip(rows.tolist(), peers, figures, strict=True)
+        ]
+
+    def _of_repair(self, found: Findings, repair: Repair, value: str, expected: str) -> str:
+        start, repaired = f"{found.column.name} is {value}", wording.text(float(repair.value), 10)
+        if repair.partner is not None:
+            return (
+                f"{start} and {self.columns[repair.partner].name} is {repaired}; {repair.witness}"
+            )
+        is_sign = (repair.value < 0) != (found.column.values[repair.row] < 0)
+        cause = "a wrong sign" if is_sign else "a slipped decimal point"
+        source = "row" if any(found.predictors or ()) else "column"
+        return f"{start} where the {source} suggests {expected}; {repaired} would fit: {cause}"
+
+    def _peers(self, place: int, rows: Ints) -> list[str]:
+        """For each flagged cell, a phrase such as "x 5.12 and y 5.15", or none."""
+        models = [self.models[group] for group in self.groups.row_ids[rows]]
+        sources: list[list[int]] = [
+            model.predictors(place, tally) if model else []
+            for model, tally in zip(models, self.cells.tally[rows, place].tolist(), strict=True)
+        ]
+        facts = {}
+        for other in set().union(*sources):
+            column = self.columns[other]
+            # A missing or flagged neighbour played no part in the prediction.
+            unused = ~column.usable[rows] | (self.cells.scores[rows, other] > self.threshold)
+            cells = zip(wording.values_of(column, rows), unused, strict=True)
+            facts[other] = ["" if skip else f"{column.name} {cell}" for cell, skip in cells]
+        return [
+            " and ".join(filter(None, (facts[other][i] for other in others)))
+            for i, others in enumerate(sources)
+        ]
+
+
+def _of_mismatch(name: str, peers: str, value: str, expected: str, lower: str, upper: str) -> str:
+    basis = f"rows with {peers} have" if peers else _REST
+    if lower and lower == upper:
+        return f"{name} is {value}; {basis} {expected}"
+    return wording.compared(name, basis, value, expected, lower, upper)

@@ -1,0 +1,89 @@
+"""The one place that decides what is surely wrong. Checks only propose repairs, with evidence."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bools, pick
+from ..table import Column
+from .findings import Findings, by_column, merge
+from .kinds import ERROR, look_up
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Graded findings. A repair that is held back has a lower kind, and its reason says why."""
+
+    # One for each judged column.
+    cells: list[Findings]
+    # Those about whole rows and whole columns, which no verb treats cell by cell.
+    wholes: list[Findings] = field(default_factory=list)
+
+    @property
+    def edits(self) -> list[Findings]:
+        """For each column, the cells that `clean` changes."""
+        return [each.where(each.grades == ERROR) for each in self.cells]
+
+    @property
+    def conversions(self) -> list[Column]:
+        """The text columns that `clean` turns into numbers, if no cell is lost by that."""
+        columns = (each.column for each in self.cells)
+        return [column for column in columns if column.spelling and column.role != "identifier"]
+
+
+def decide(found: Sequence[Findings]) -> Plan:
+    """A repair needs a witness and no objection, and linked repairs stand or fall together."""
+    columns = by_column(each for each in found if each.about == "cells")
+    cells = [_decide_column(parts, ()) for parts in columns]
+    if broken := _broken_links(cells):
+        cells = [_decide_column(parts, broken) for parts in columns]
+    rows = map(merge, by_column(each for each in found if each.about == "rows"))
+    return Plan(cells, [*rows, *(each for each in found if each.about == "column")])
+
+
+def _decide_column(parts: Sequence[Findings], broken: Collection[Any]) -> Findings:
+    return merge([_graded(part, parts, broken) for part in parts])
+
+
+def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]) -> Findings:
+    if not len(found.flagged) or not (is_repair := found.grades == ERROR).any():
+        return found
+    objections = found.objections.copy()
+    objections[_breaks_bounds(found, others)] = "another check would flag that value too"
+    if broken:
+        objections[[link in broken for link in found.links]] = "the other cell stays as it is"
+    is_witnessed = found.witnesses != ""
+    is_held = is_repair & (~is_witnessed | (objections != ""))
+    if not is_held.any():
+        return found
+    # Without a witness there was no case to answer, so the reason names no objection.
+    objections[~(is_held & is_witnessed)] = ""
+
+    def reasons(_: Findings) -> list[str]:
+        pairs = zip(found.reasons, objections, strict=True)
+        return [f"{reason}, but {why}" if why else reason for reason, why in pairs]
+
+    kinds = np.where(is_held, look_up(found.kinds, "otherwise"), found.kinds)
+    return found.changed(kinds=kinds, objections=objections, reasons=reasons)
+
+
+def _breaks_bounds(found: Findings, others: Sequence[Findings]) -> Bools:
+    """Whether another check of the audit, as of the neighbours in time, rejects each suggestion."""
+    breaks = np.zeros(len(found.flagged), dtype=bool)
+    if not (found.is_of_audit and found.column.holds_numbers) or np.isnan(found.suggestions).all():
+        return breaks
+    for other in others:
+        if other is not found and other.is_of_audit and other.bounds is not None:
+            lower, upper = (pick(end, found.flagged) for end in other.bounds)
+            breaks |= (found.suggestions < lower) | (found.suggestions > upper)
+    return breaks
+
+
+def _broken_links(cells: Sequence[Findings]) -> set[Any]:
+    """Those of which only some cells would be repaired. Half an exchange destroys a value."""
+    repairs = (each for each in cells if len(each.flagged) and ERROR in each.grades)
+    links = Counter(link for each in repairs for link in each.links[each.grades == ERROR] if link)
+    return {link for link, count in links.items() if count < len(link)}

@@ -1,0 +1,69 @@
+"""What is known of a column before any check looks at it. It is worked out once in a call."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Ints
+from ..lazy import cached_property
+from ..stats.fence import FenceOptions
+from ..stats.reducers import by_group
+from ..table import Column, Groups, Table
+from .bounds import AutoBounds, auto_bounds
+from .codes import KnownCodes
+from .digits import Digits
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The column knows its role and its numbers. This adds what takes statistics, by group."""
+
+    column: Column
+    groups: Groups
+    # The profile of the column before some of its cells were hidden, if it has one.
+    whole: "Profile | None"
+
+    @classmethod
+    def of(cls, column: Column, table: Table) -> "Profile":
+        known = table.profiles
+        if column not in known:
+            known[column] = cls(column, table.groups, known.get(column.whole))
+        profile: Profile = known[column]
+        return profile
+
+    @cached_property
+    def options(self) -> FenceOptions:
+        return FenceOptions(self.column.type, self.column.noise)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The finite values of each group."""
+        return by_group(self.column.values, self.groups).count
+
+    @cached_property
+    def bounds(self) -> AutoBounds:
+        """Where the ordinary values end."""
+        if self.whole is not None and self._hides_only_far_values(self.whole):
+            return self.whole.bounds
+        values = by_group(self.column.values, self.groups)
+        self.__dict__["counts"] = values.count
+        return auto_bounds(values, [self.options])[0]
+
+    @cached_property
+    def codes(self) -> KnownCodes:
+        column = self.column
+        if column.is_text and not column.holds_numbers:
+            return KnownCodes.of_text(column)
+        return KnownCodes(column.type, self.bounds.codes)
+
+    @cached_property
+    def digits(self) -> list[Digits]:
+        return [Digits.learn(self.column.values[rows]) for rows in self.groups.members()]
+
+    def _hides_only_far_values(self, whole: "Profile") -> bool:
+        """If so, the bounds of the whole column already owe nothing to the hidden cells."""
+        rows = np.flatnonzero(self.column.missing & whole.column.usable)
+        values, groups = whole.column.values[rows], self.groups.row_ids[rows]
+        return bool(
+            ((values < whole.bounds.lower[groups]) | (values > whole.bounds.upper[groups])).all()
+        )

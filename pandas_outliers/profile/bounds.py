@@ -1,0 +1,104 @@
+"""The bounds of `auto`, which go between the good values and those that were cut off."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..stats.fence import Fence, FenceOptions, per_column
+from ..stats.reducers.base import Reducer
+from .codes import PLACEHOLDER_DATES, NumberCodes, find_codes
+from .cuts import (
+    VISIBLE_SHARE,
+    Tails,
+    cut_far_values,
+    cut_signs,
+    cut_tails,
+    far_gap,
+    fit_tails,
+    short_sample_gap,
+)
+from .sides import OUTWARD, VISIBLE_GAP, Cut, Sides
+
+# This many values without a negative show that the column cannot have one.
+ENOUGH_TO_KNOW_THE_SIGN = 100
+# Good values that are all equal have no range. Their bound lies this share of the way to the rest.
+_BESIDE_A_CONSTANT = 0.05
+# A bound this near to a value that was cut off, or past it, goes halfway across the gap instead.
+_NEAR_THE_CUT = 0.05
+
+
+@dataclass(frozen=True)
+class AutoBounds(Fence):
+    # The parts of `NumberCodes`, as arrays so that they follow their samples.
+    candidates: Floats = field(kw_only=True)
+    strengths: Floats = field(kw_only=True)
+    nines_beyond: Floats = field(kw_only=True)
+    # The least, the median and the greatest of the values within the bounds.
+    good: Floats = field(kw_only=True)
+
+    @property
+    def codes(self) -> NumberCodes:
+        return NumberCodes(self.candidates, self.strengths, self.nines_beyond)
+
+
+def auto_bounds(
+    values: Reducer, options: Sequence[FenceOptions], threshold: float = 1
+) -> list[AutoBounds]:
+    """For each column. The samples run by column, and then by group."""
+    if not options:
+        return []
+    scale = options[0].type
+    dates = (
+        PLACEHOLDER_DATES - scale.origin if len(options) == 1 and scale.kind == "datetime" else None
+    )
+
+    def fence_of(samples: Reducer) -> AutoBounds:
+        return AutoBounds.concat([_fence(batch, threshold, dates) for batch in samples.batches()])
+
+    fences = per_column(fence_of, values, options)
+    # Only the final bounds can tell which values are good.
+    lower, upper = np.hstack([o.kept(f) for o, f in zip(options, fences, strict=True)])
+    under, last, first = values.split(np.stack([lower, np.nextafter(upper, np.inf)]))
+    median = values.between_ranks((under.sum(axis=0, keepdims=True) - 1) / 2)[0]
+    good = np.where(under[1] > under[0], [first[0], median, last[1]], np.nan)
+    parts = zip(fences, np.split(good, len(fences), axis=1), strict=True)
+    return [replace(fence, good=each) for fence, each in parts]
+
+
+def _fence(values: Reducer, threshold: float, dates: Floats | None) -> AutoBounds:
+    sides = Sides.of(values)
+    rest = cut_signs(sides, cut_far_values(sides))
+    tails = fit_tails(values, rest)
+    good = cut_tails(sides, rest, tails)
+
+    centre, bounds = tails.centre, _bounds(sides, good, tails)
+    distances = bounds - OUTWARD * centre
+    lower, upper = OUTWARD * (bounds + (threshold - 1) * distances)
+    # Where most values lie on a bound, as zeros can, the other side gives the scores their scale.
+    spreads = np.where(distances > 0, distances, _BESIDE_A_CONSTANT * distances[::-1])
+    return AutoBounds(
+        *(lower + 0.0, upper, centre, centre, centre, spreads[0], spreads[1], threshold, 3),
+        **find_codes(sides, good, dates)._asdict(),
+        good=np.full((3, len(centre)), np.nan),
+    )
+
+
+def _bounds(sides: Sides, good: Cut, tails: Tails) -> Floats:
+    """About where one more value would be cut off, and short of any that was."""
+    values, span = sides.values, good.inner.sum(axis=0)
+    for_few = short_sample_gap(values.count - good.beyond.sum(axis=0))
+    visible = (VISIBLE_GAP - 1) * (good.inner - sides.median)
+    visible = np.maximum(visible, (VISIBLE_SHARE + for_few) * span)
+    bounds = np.maximum(OUTWARD * tails.centre + tails.reach, good.inner + visible)
+    bounds = np.minimum(bounds, good.inner + (far_gap(sides.levels(good)) + for_few) * span)
+
+    gap, halfway = good.outer - good.inner, good.inner / 2 + good.outer / 2
+    bounds = np.where((span == 0) & (gap < np.inf), good.inner + _BESIDE_A_CONSTANT * gap, bounds)
+    bounds = np.where(bounds < good.outer - _NEAR_THE_CUT * gap, bounds, np.fmin(bounds, halfway))
+    is_positive = (
+        values.is_as_typed & (values.count >= ENOUGH_TO_KNOW_THE_SIGN) & (good.inner[0] <= 0)
+    )
+    bounds[0] = np.where(is_positive, np.minimum(bounds[0], 0), bounds[0])
+    return np.where(values.count > 0, bounds, np.nan)

@@ -1,0 +1,360 @@
+"""Three looks at a sample, each of which cuts values off what the one before has left.
+
+Far values lie beyond a gap that dwarfs the range of the rest. Negatives and zeros may stand apart
+from a column that is otherwise positive. And a tail reaches only as far as its quantiles suggest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..stats.reducers import Reducer
+from ..stats.spreads import are_lone
+from .codes import is_like_nines, is_nines
+from .sides import (
+    FAR_GAP,
+    FEWEST_FOR_A_SIGN,
+    MANY_LEVELS,
+    OUTWARD,
+    VISIBLE_GAP,
+    Cut,
+    Sides,
+    at_depth,
+    cut_after,
+)
+
+# The gap that is needed, in ranges of the rest. These were chosen on the scorecard's real columns,
+# and lie just off whole numbers so that rounding never decides.
+_NINES_GAP = 0.91
+# Nines that are just the next level, as in grades 9 to 12, are no code: they must skip a step.
+_NINES_STEPS = 1.5
+_REPEATED_GAP = 2.01
+# Few levels may be a design, such as doses of 0, 1, 2 and 10.
+_REPEATED_GAP_BESIDE_FEW_LEVELS = 8.01
+# Fewer levels have no range to speak of. A common value beside them is one more level, unless its
+# sign or size is another.
+_LEVELS_OF_A_SCALE = 5
+# One value that makes up this share of a cut stands for all of it.
+_NEARLY_ALL = 0.8
+# A few values can lie close together by chance. This adds 30 beside three, and 4 beside five.
+_SHORT_SAMPLE_GAP = 240
+# More scattered values than this are a second hump.
+_MOST_SCATTERED_SHARE, _MOST_SCATTERED = 0.1, 2
+# A constant has no range. Beside this many ties, a lone value that differs is far.
+_ENOUGH_TIES = 20
+# Otherwise it must differ by this many times the constant, as a slipped decimal point does.
+_TIMES_THE_CONSTANT = 8.01
+# Or be repeated nines of two digits or more.
+_NINES_BESIDE_A_CONSTANT = 50
+
+# The cutoffs were chosen on the scorecard's real columns.
+_MOST_NEGATIVE_SHARE, _MOST_NEGATIVES = 0.03, 2
+# A gap is measured against the stretch that the lowest values above it cover.
+_LOWEST, _LOWEST_SHARE = 20, 0.2
+_NEGATIVE_GAP, _ZERO_GAP = 0.91, 0.61
+# And against the first step above it. The logarithms of 1, 2 and 3 have steps of 1.7 to 1.
+_STEPS = 1.81
+# Zeros must also lie a share of the others' range below them, and a larger share the more of them
+# there are, since many zeros are seldom errors. The range ends at a quantile.
+_ZERO_RANGE_SHARE, _PER_SHARE_OF_ZEROS, _TOP = 0.15, 1.8, 0.99
+# Beside a few levels, such as fees of 2.5 and 2.75, a common zero is one more level.
+_MOST_ZEROS_BESIDE_FEW_LEVELS = 0.06
+# Counts this low at the edge of a column are those of a tail.
+_THIN = 3
+
+# The outermost values never enter the fit, so that errors cannot stretch their own bound.
+_IGNORED_SHARE = 0.07
+_MOST_IGNORED_OF_A_SIDE = 0.25
+# A side with few values is drawn towards a moderately long tail, as if by this many more.
+_PRIOR_G, _PRIOR_VALUES = 0.4, 40
+_LARGEST_G = 1.3
+# Values beyond a large tie are a whole distribution, not half of one, and reach further.
+_EXTRA_G_BEYOND_TIES = 0.6
+# How many clean values per column are expected beyond the fitted tail, and beyond a normal one.
+_BEYOND_FITTED, _BEYOND_NORMAL = 0.1, 0.003
+# Further out than this, the error in g outweighs what the fit can tell.
+_FURTHEST_FITTED_Z = 4.3
+_SPARSE_SIDE_SHARE = 0.05
+# To show in a plot, a gap must be this share of the range of the values before it.
+VISIBLE_SHARE = 0.251
+# Errors stretch the fit a little. So after a gap as wide as the tail before it, they may begin at
+# this share of its reach, if they end beyond it.
+_NEARLY = 0.7
+# Of the values beyond a tail's reach, a shelf has this share beyond twice the reach. Even a tail
+# as long as Cauchy's has only a half there.
+_SHELF_SHARE, _FEWEST_ON_A_SHELF = 0.6, 10
+# This share of a column, one more step out, is a level of its own.
+_SHARE_OF_A_LEVEL = 0.01
+
+
+class _Beyond(NamedTuple):
+    """What lies beyond each cut."""
+
+    is_mostly_nines: Bools
+    is_mostly_one_value: Bools
+    # Too many values for scattered errors.
+    is_common: Bools
+    # Still too many once the repeats are left out.
+    is_hump: Bools
+
+
+def cut_far_values(sides: Sides) -> Cut:
+    """The innermost cut on each side that has only far values beyond it."""
+    cuts, count, beyond = sides.cuts, sides.values.count, _look_beyond(sides)
+    is_open = sides.is_gap & ~beyond.is_hump & (2 * cuts.beyond < count)
+    is_open &= beyond.is_mostly_nines | ~sides.is_log_step
+    # The range of the rest depends on the other side's cut. So start from the narrowest rest, and
+    # give up cuts that prove too small until both sides hold.
+    while is_open.any():
+        kept = cuts.first(is_open, sides.uncut)
+        others, levels = cuts.beyond + kept.beyond[::-1], sides.levels(kept)
+        needed = _gap_needed(sides, beyond, kept, levels) + short_sample_gap(count - others)
+        is_far = cuts.outer - cuts.inner > needed * (cuts.inner + kept.inner[::-1])
+        is_far = np.where(levels > 1, is_far, _is_far_from_a_constant(sides, beyond, others))
+        fails = is_open & (cuts.beyond == kept.beyond) & ~(is_far & (2 * others < count))
+        if not fails.any():
+            return kept
+        # Where both sides fail, the nearer one may be all that spoils the other.
+        distance = kept.outer - sides.median
+        waits = np.asarray(fails.any(axis=0))[::-1] & (distance > distance[::-1])
+        is_open &= ~fails | waits
+    return sides.uncut
+
+
+def far_gap(levels: Ints) -> Floats:
+    """The gap that is far beside this many distinct values, each taken as an interval."""
+    return np.asarray(
+        FAR_GAP * np.where(levels < MANY_LEVELS, levels / np.maximum(levels - 1, 1), 1)
+    )
+
+
+def short_sample_gap(count: Ints) -> Floats:
+    return np.asarray(_SHORT_SAMPLE_GAP / np.maximum(count - 1.0, 1) ** 3)
+
+
+def _gap_needed(sides: Sides, beyond: _Beyond, kept: Cut, levels: Ints) -> Floats:
+    inner, outer = sides.cuts.inner, sides.cuts.outer
+    is_other_sign = (outer * inner < 0) & (inner * kept.inner[::-1] <= 0)
+    is_other_size = np.abs(outer) > _TIMES_THE_CONSTANT * np.abs(inner)
+    is_foreign = sides.values.is_as_typed & (is_other_sign | is_other_size)
+    for_nines = np.maximum(_NINES_GAP, _NINES_STEPS / np.maximum(levels - 1, 1))
+    return np.select(
+        [
+            beyond.is_mostly_nines,
+            beyond.is_mostly_one_value & (levels >= MANY_LEVELS),
+            ~beyond.is_common | (levels >= MANY_LEVELS),
+            beyond.is_mostly_one_value & ((levels >= _LEVELS_OF_A_SCALE) | is_foreign),
+        ],
+        [for_nines, _REPEATED_GAP, far_gap(levels), _REPEATED_GAP_BESIDE_FEW_LEVELS],
+        np.inf,
+    )
+
+
+def _is_far_from_a_constant(sides: Sides, beyond: _Beyond, others: Ints) -> Bools:
+    count, constant = sides.values.count, sides.cuts.inner
+    gap = sides.cuts.outer - constant
+    is_lone = (count - others >= _ENOUGH_TIES) & are_lone(others, count)
+    is_gross = (gap > _TIMES_THE_CONSTANT * np.abs(constant)) & (constant != 0)
+    is_gross &= sides.values.is_as_typed & (others <= np.maximum(_MOST_SCATTERED_SHARE * count, 1))
+    return np.asarray(
+        is_lone | is_gross | (beyond.is_mostly_nines & (gap > _NINES_BESIDE_A_CONSTANT))
+    )
+
+
+def _look_beyond(sides: Sides) -> _Beyond:
+    cuts = sides.cuts
+    nines, commonest = np.zeros_like(cuts.beyond), np.zeros_like(cuts.beyond)
+    repeated = sides.repeats * (sides.repeats > 1)
+    all_nines = is_nines(sides.ends) & sides.values.is_as_typed
+    if (all_nines * repeated).any():
+        # 7 and 8 are too ordinary to count as codes beside a 9.
+        has_nines = (all_nines * repeated).any(axis=0)
+        all_nines |= has_nines & is_like_nines(sides.ends) & (np.abs(sides.ends) > 9)
+    for end, repeats, are_nines in zip(sides.ends, repeated, all_nines, strict=True):
+        if repeats.any():
+            cells = (end > cuts.inner) * repeats
+            nines += cells * are_nines
+            commonest = np.maximum(commonest, cells * ~are_nines)
+    # Beside a large tie, such as zeros, the values that differ are a distribution of their own.
+    most = np.minimum(_MOST_SCATTERED_SHARE * sides.values.count, sides.differing / 2)
+    most = np.maximum(most, _MOST_SCATTERED + are_lone(sides.differing, sides.values.count))
+    return _Beyond(
+        is_mostly_nines=2 * nines > cuts.beyond,
+        is_mostly_one_value=commonest > _NEARLY_ALL * cuts.beyond,
+        is_common=cuts.beyond > most,
+        is_hump=cuts.beyond - nines - commonest > most,
+    )
+
+
+class _Start(NamedTuple):
+    """How the values begin above a point."""
+
+    # The cut at that point, with the upper cut as it was.
+    kept: Cut
+    # How far the first value lies from the next distinct one, and from the last of the lowest.
+    step: Floats
+    stretch: Floats
+    # How often the first value occurs.
+    repeats: Ints
+    median: Floats
+    top: Floats
+
+    @property
+    def gap(self) -> Floats:
+        return self.kept.outer[0] - self.kept.inner[0]  # type: ignore[no-any-return]
+
+    def stands_apart(self, stretches: float) -> Bools:
+        return np.asarray(self.gap > np.maximum(stretches * self.stretch, _STEPS * self.step))
+
+
+def cut_signs(sides: Sides, kept: Cut) -> Cut:
+    """Move the lower cut past the negatives and zeros that stand apart."""
+    is_relevant = sides.values.is_as_typed & (sides.ends[0, 0] >= 0) & (sides.median[1] >= 0)
+    if not is_relevant.any():
+        return kept
+    count = sides.values.count - kept.beyond.sum(axis=0)
+    is_relevant &= sides.values.count >= FEWEST_FOR_A_SIGN
+    past_negatives, past_zeros = _starts(sides, kept)
+
+    negatives = past_negatives.kept.beyond[0] - kept.beyond[0]
+    is_few = negatives <= np.maximum(_MOST_NEGATIVE_SHARE * count, _MOST_NEGATIVES)
+    is_lone = is_relevant & _is_lone_negative(sides, past_negatives, negatives)
+    are_apart = is_relevant & is_few & past_negatives.stands_apart(_NEGATIVE_GAP)
+    kept = past_negatives.kept.where((negatives > 0) & (are_apart | is_lone), kept)
+
+    zeros = past_zeros.kept.beyond[0] - past_negatives.kept.beyond[0]
+    share, lowest = zeros / count, -past_zeros.kept.inner[0]
+    is_far = lowest > (_ZERO_RANGE_SHARE + _PER_SHARE_OF_ZEROS * share) * (past_zeros.top - lowest)
+    is_far &= (zeros > 0) & (sides.median[1] > 0) & (is_few | is_lone)
+    has_many_levels = sides.levels(past_zeros.kept) >= MANY_LEVELS
+    is_far &= has_many_levels | (share <= _MOST_ZEROS_BESIDE_FEW_LEVELS)
+    is_far &= is_relevant & past_zeros.stands_apart(_ZERO_GAP)
+    return past_zeros.kept.where(is_far & (past_zeros.kept.beyond[0] > kept.beyond[0]), kept)
+
+
+def _is_lone_negative(sides: Sides, start: _Start, negatives: Ints) -> Bools:
+    """Whether one repeated negative, such as -1, is the only one beside many distinct values."""
+    value = start.kept.outer[0]
+    repeats = (sides.repeats[:, 0] * (sides.ends[:, 0] == value)).sum(axis=0)
+    is_lone = (repeats > 1) & (negatives <= repeats) & (sides.levels(start.kept) >= MANY_LEVELS)
+    is_lone &= (value == np.rint(value)) | is_nines(value)
+    if not is_lone.any():
+        return is_lone  # type: ignore[no-any-return]
+    under = sides.values.count_under(np.stack([start.median, np.nextafter(start.median, np.inf)]))
+    # A few negatives only end a tail where the values just above them are rare too.
+    is_thin = (start.repeats <= _THIN) | (2 * start.repeats < under[1] - under[0])
+    ends_a_tail = is_thin & (repeats <= start.repeats + _THIN)
+    # A design, such as minutes since a meal, holds each of its values equally often.
+    is_planned = (sides.repeats[: MANY_LEVELS // 2, 0] == repeats).all(axis=0)
+    return is_lone & (start.stands_apart(_NEGATIVE_GAP) | ~ends_a_tail) & ~is_planned  # type: ignore[no-any-return]
+
+
+def _starts(sides: Sides, kept: Cut) -> list[_Start]:
+    """How the values begin from zero on, and above zero."""
+    values = sides.values
+    edges = np.array([[0.0], [np.nextafter(0.0, 1)]]) + np.zeros(len(values.count))
+    under, last, first = values.split(edges)
+    through, _, second = values.split(np.nextafter(first, np.inf))
+    above = values.count - kept.beyond[1] - under - 1
+    steps = [np.minimum(_LOWEST, _LOWEST_SHARE * above + 1), 0.5 * above, _TOP * above]
+    ranks = under + np.array(steps).astype(np.intp)
+    low, median, top = values.at(np.concatenate(ranks)).reshape(ranks.shape)
+    cuts = (
+        Cut(*(np.stack([new, old[1]]) for new, old in zip(lower, kept, strict=True)))
+        for lower in zip(under, -first, -last, strict=True)
+    )
+    facts = second - first, low - first, through - under, median, top
+    return [_Start(*each) for each in zip(cuts, *facts, strict=True)]
+
+
+class Tails(NamedTuple):
+    centre: Floats
+    # The distance from the centre that each side can be expected to reach.
+    reach: Floats
+
+
+def fit_tails(values: Reducer, kept: Cut) -> Tails:
+    """The tails of the values within the cuts, as Tukey's g curves.
+
+    The distance from the median at normal score z is proportional to expm1(g * z): a normal tail
+    for g = 0, and a lognormal one for g = its sigma.
+    """
+    from scipy.special import ndtr, ndtri
+
+    count = np.maximum(values.count - kept.beyond.sum(axis=0), 1)
+    median = values.between_ranks((kept.beyond[0] + (count - 1) / 2)[None])[0]
+    sides = np.maximum(cut_after(values, OUTWARD * median).beyond - kept.beyond, 0)
+
+    ignored = np.floor(
+        np.minimum(_IGNORED_SHARE * count + 1, _MOST_IGNORED_OF_A_SIDE * sides + 0.5)
+    )
+    outer_rank = np.maximum(sides - ignored, 1)
+    outer_z = ndtri(0.5 + 0.5 * outer_rank / (np.maximum(sides, 1) + 1))
+    # With the inner point at half the outer one's z, g has a closed form.
+    inner_rank = np.maximum((2 * ndtr(outer_z / 2) - 1) * (sides + 1), 1)
+    depths = kept.beyond + sides - np.stack([inner_rank, outer_rank])
+    inner, outer = _without_ties(values, depths) - OUTWARD * median
+
+    g = np.log(np.maximum(outer / inner - 1, 1e-9)) / (outer_z / 2)
+    g = (np.maximum(g, -1) * sides + _PRIOR_G * _PRIOR_VALUES) / (sides + _PRIOR_VALUES)
+    g = np.clip(g + _EXTRA_G_BEYOND_TIES * np.maximum(1 - 2 * sides / count, 0), 1e-6, _LARGEST_G)
+
+    fitted_z = np.minimum(-ndtri(_BEYOND_FITTED / np.maximum(count, 100)), _FURTHEST_FITTED_Z)
+    normal_z = -ndtri(_BEYOND_NORMAL / count) * (1 + 2 / np.maximum(sides, 1))
+    growth = np.maximum(np.expm1(g * fitted_z) / np.expm1(g * outer_z), normal_z / outer_z)
+    reach = _lend_to_sparse_side(np.where(sides > 0, outer * growth, 0.0), sides, count)
+    return Tails(median, reach)
+
+
+def _is_next_level(sides: Sides, kept: Cut) -> Bools:
+    """Whether many values lie beyond a gap that is hardly wider than one amid the others."""
+    cuts = sides.cuts
+    share = (cuts.beyond - kept.beyond) / sides.values.count
+    gaps = cuts.outer - cuts.inner
+    widest = np.max(gaps, axis=(0, 1), where=sides.is_gap & (share > _IGNORED_SHARE), initial=0)
+    is_many = (share > _SHARE_OF_A_LEVEL) & (cuts.beyond - kept.beyond >= _FEWEST_ON_A_SHELF)
+    return is_many & (gaps < VISIBLE_GAP * widest)  # type: ignore[no-any-return]
+
+
+def _without_ties(values: Reducer, depths: Floats) -> Floats:
+    """The values at these depths, as if each tie were spread evenly over its rounding interval.
+
+    A plain quantile of counts jumps by a whole step when one row changes, and g with it.
+    """
+    found = at_depth(values, depths)
+    just_inside = np.nextafter(found - 3 * values.noise * np.abs(found), -np.inf)
+    (from_tie, past_tie), (before, _), (_, after) = cut_after(
+        values, np.stack([just_inside, found])
+    )
+    ties = from_tie - past_tie
+    step = np.minimum(found - before, after - found)
+    return np.where(ties > 1, found + step * ((from_tie - depths - 0.5) / ties - 0.5), found)
+
+
+def _lend_to_sparse_side(reach: Floats, sides: Ints, count: Ints) -> Floats:
+    """A side that holds next to nothing may hold only errors, so it takes the other's reach."""
+    other_reach, other_side = reach[::-1], sides[::-1]
+    is_sparse = sides <= _SPARSE_SIDE_SHARE * count + 1
+    is_weaker = (sides < other_side) | ((sides == other_side) & (reach > other_reach))
+    return np.where(is_sparse & is_weaker, other_reach, reach)
+
+
+def cut_tails(sides: Sides, kept: Cut, tails: Tails) -> Cut:
+    """Move each cut in to where values lie beyond the tail's reach, and do not continue it."""
+    cuts, centre = sides.cuts, OUTWARD * tails.centre
+    limit = centre + tails.reach
+    span = cuts.inner + np.minimum(kept.inner, limit)[::-1]
+    needed = VISIBLE_SHARE + short_sample_gap(sides.values.count - cuts.beyond - kept.beyond[::-1])
+    is_apart = sides.is_gap & (cuts.outer - cuts.inner > needed * span)
+    is_wide = cuts.outer - centre > np.maximum(2 * (cuts.inner - centre), _NEARLY * tails.reach)
+    is_apart &= (cuts.outer > limit) | (is_wide & (kept.inner > limit))
+    is_apart &= cuts.beyond > kept.beyond
+    kept = cuts.first(is_apart & ~sides.is_log_step & ~_is_next_level(sides, kept), kept)
+    if not (kept.inner > limit + tails.reach).any():
+        return kept
+    # Many scattered errors leave no gap. They spread evenly (a shelf), while a true tail thins out.
+    beyond, inner, outer = cut_after(sides.values, np.stack([limit, limit + tails.reach]))
+    near, far = beyond - kept.beyond
+    is_shelf = (far >= _FEWEST_ON_A_SHELF) & (far > _SHELF_SHARE * near) & (far < near)
+    return Cut(beyond[0], inner[0], outer[0]).where(is_shelf, kept)

@@ -1,0 +1,111 @@
+"""What a column is for, as its name and a few facts about its values tell."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats
+
+# A flag is boolean, or 0 and 1. A level is repeated text, and an identifier a whole number.
+Role: TypeAlias = Literal[
+    "measure", "duration", "date", "flag", "identifier", "level", "free text", "other"
+]
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SAVED_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?")
+_OWNERS = "row|user|customer|client|account|order|product|item|session|record|patient|subject"
+_NUMBER = "number|num|no|nr"
+# The last word of an identifier's name. Words that are often run together are listed so too.
+_IDENTIFIER = re.compile(
+    rf"(p|u|uu|gu|{_OWNERS})?id|(id|obs|case|serial|phone|{_OWNERS})({_NUMBER})|identifier"
+    r"|(zip|post|postal|pin|bar|area)code|zip|plz|fips|(tele)?phone|fax|ssn|isbn|ean|upc|sku|seqn"
+)
+# What a number identifies, as in hospital_number. A page_number or a total_number is an amount.
+_NUMBERED = re.compile(
+    rf"{_OWNERS}|id|identification|obs|case|serial|(tele)?phone|mobile|fax|contact|hospital"
+    r"|provider|employee|staff|student|pupil|school|member|card|invoice|ticket|policy|claim|flight"
+    r"|house|street|room|part|model|batch|lot|store|station|tracking|reference|ref|registration"
+    r"|licen[cs]e|passport|security|transaction|receipt|booking|contract|loan|badge|jersey|permit"
+)
+_ROW_NUMBER = re.compile(rf"(row|obs|case|line|serial|s|sl|sr)?({_NUMBER}|index|idx|names?)?|seq")
+
+
+def is_named_as_identifier(label: Hashable) -> bool:
+    """Whether the name is like `id`, `PassengerId`, `zip`, `state_code` or `hospital_number`."""
+    name = _name(label)
+    words = [word.lower() for word in _WORDS.findall(name)]
+    if not words:
+        return False
+    if _SAVED_INDEX.fullmatch(name) or words[0] == "id":
+        return True
+    # As in number_of_phone, lines_of_code and calls_per_zip.
+    if {"of", "per", "by"} & set(words) or words[0] in ("n", "num", "count", "total"):
+        return bool(words[-1] == "id")
+    if re.fullmatch(_NUMBER, words[-1]):
+        return len(words) > 1 and _NUMBERED.fullmatch(words[-2]) is not None
+    return _IDENTIFIER.fullmatch(words[-1]) is not None or (words[-1] == "code" and len(words) > 1)
+
+
+def is_named_as_row_number(label: Hashable) -> bool:
+    """Whether the name is like `index`, `Row` or `No`, which can also name an amount."""
+    name = "".join(_WORDS.findall(_name(label))).lower()
+    return bool(name) and _ROW_NUMBER.fullmatch(name) is not None
+
+
+def _name(label: Hashable) -> str:
+    parts = label if isinstance(label, tuple) else (label,)
+    return " ".join(part for part in parts if isinstance(part, str))
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The facts of consecutive parts of a column add up to that of the whole."""
+
+    rows: int
+    present: int
+    # Text that is neither a number nor a placeholder.
+    unread: int
+    whole: bool
+    only_flags: bool
+    increasing: bool
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, present: Floats, rows: int, unread: int) -> "Facts":
+        return cls(
+            rows,
+            len(present),
+            unread,
+            whole=np.array_equal(present, np.rint(present)),
+            only_flags=bool(((present == 0) | (present == 1)).all()),
+            increasing=bool((present[1:] > present[:-1]).all()),
+            lowest=float(present.min(initial=np.inf)),
+            highest=float(present.max(initial=-np.inf)),
+        )
+
+    def __add__(self, other: "Facts") -> "Facts":
+        return Facts(
+            self.rows + other.rows,
+            self.present + other.present,
+            self.unread + other.unread,
+            self.whole and other.whole,
+            self.only_flags and other.only_flags,
+            self.increasing and other.increasing and self.highest < other.lowest,
+            min(self.lowest, other.lowest),
+            max(self.highest, other.highest),
+        )
+
+    @property
+    def has_both_flags(self) -> bool:
+        return self.only_flags and self.lowest < self.highest
+
+    @property
+    def is_running(self) -> bool:
+        """Whether these number the rows: shuffled, or in order with up to half of them gone."""
+        span = self.highest - self.lowest + 1
+        is_shuffled = span == self.present and self.lowest in (0, 1)
+        return self.whole and (is_shuffled or (self.increasing and 2 < span <= 2 * self.present))
