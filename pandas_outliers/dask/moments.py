@@ -9,11 +9,11 @@ import numpy as np
 
 from ..detectors.base import Fitted
 from ..detectors.models import Layout, fit_groups, needed_columns
-from ..detectors.rows.blame import Blame
 from ..detectors.rows.covariance import classical_distance, new_row_cutoff
 from ..detectors.rows.detectors import Mahalanobis
 from ..detectors.rows.model import Preparation, RowModel
 from ..detectors.unjudged import warn_of_unjudged
+from ..stats.blame import Blame
 from ..stats.huge import as_infinite, ceilings_of
 from ..stats.moments import Moments
 from ..table import ColumnType, Table

@@ -105,7 +105,7 @@ def _run(
         try:
             with silenced() as messages:
                 rule, detection = rule.fit_detect(own) if is_fitting else (rule, rule.detect(own))
-        except CannotRun as error:
+        except (CannotRun, np.linalg.LinAlgError) as error:
             remarks.append(f"The check {rule.name} did not run. {error}")
             continue
         # Rows go unjudged where their group is small or new. One warning says so for all checks.

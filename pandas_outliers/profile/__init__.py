@@ -1,6 +1,6 @@
 """What is known of a column before any check looks at it. It is worked out once in a call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,7 +47,9 @@ class Profile:
             return self.whole.bounds
         values = by_group(self.column.values, self.groups)
         self.__dict__["counts"] = values.count
-        return auto_bounds(values, [self.options])[0]
+        [bounds] = auto_bounds(values, [self.options])
+        # The codes were sought before they were hidden.
+        return replace(bounds, **self.whole.bounds.codes._asdict()) if self.whole else bounds
 
     @cached_property
     def codes(self) -> KnownCodes:

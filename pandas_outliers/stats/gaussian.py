@@ -12,6 +12,10 @@ from ..parallel import blocks
 # The size of the largest temporary array: 16 MB.
 _WORK_CELLS = 2_000_000
 
+# A covariance costs the square of its width, and needs a few rows for each column.
+_NARROWEST, _WIDEST, _ROWS_PER_COLUMN = 20, 200, 3
+_GAP_ROUNDS = 15
+
 
 class Prediction(NamedTuple):
     """Each block of each row, as predicted from the other blocks that the row has."""
@@ -79,7 +83,9 @@ class Gaussian:
             at = own[:, None], batch.features[batch.pattern]
             values = self._expected_in_gaps(centred[own], batch)
             if noise is not None:
-                root = np.linalg.cholesky(batch.covariance)[batch.pattern]
+                # The covariance of exactly related columns is too ill-conditioned for a root.
+                lower = np.linalg.cholesky(self._system(batch.features))
+                root = np.linalg.inv(lower).swapaxes(1, 2)[batch.pattern]
                 values += (root @ noise[at][..., None])[..., 0]
             filled[at] = self.mean[at[1]] + values
         return filled
@@ -146,11 +152,64 @@ class Gaussian:
                 gone = np.nonzero(absent[rows[first]])[1].reshape(len(first), count)
                 features = gone[..., None] * self.width + np.arange(self.width)
                 features = features.reshape(len(first), count * self.width)
-                system = self.precision[features[:, :, None], features[:, None, :]]
-                yield _Batch(rows, gone, features, np.linalg.inv(system), pattern)
+                yield _Batch(rows, gone, features, np.linalg.inv(self._system(features)), pattern)
+
+    def _system(self, features: Ints) -> Floats:
+        """For each pattern of absent features, their precision given the rest of the row."""
+        return self.precision[features[:, :, None], features[:, None, :]]
 
 
 def diagonal_blocks(matrix: Floats, width: int) -> Floats:
     """The square blocks along the diagonal of a matrix, or of each matrix in a stack."""
     features = np.arange(matrix.shape[-1]).reshape(-1, width)
     return matrix[..., features[:, :, None], features[:, None, :]]
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Independent Gaussians for runs of neighbouring columns, which keep a wide table cheap.
+
+    Most tables are a single run.
+    """
+
+    parts: list[tuple[slice, Gaussian]]
+
+    @classmethod
+    def fit(cls, rows: Floats, ridge: Floats) -> "Panels":
+        """From complete rows, with a ridge for each column."""
+        return cls([(run, Gaussian.fit(rows[:, run], ridge[run])) for run in runs(*rows.shape)])
+
+    def distance(self, rows: Floats) -> Floats:
+        """The Mahalanobis distance of complete rows."""
+        return np.sqrt(sum(part.squared_distance(rows[:, run]) for run, part in self.parts))
+
+    def predict(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of each cell, given the other cells that its row has."""
+        found = [part.predict(rows[:, run]) for run, part in self.parts]
+        return np.hstack([each.mean for each in found]), np.hstack(
+            [each.variance for each in found]
+        )
+
+    def fill(self, rows: Floats) -> Floats:
+        """Set each gap to its expected value."""
+        if not np.isnan(rows).any():
+            return rows
+        return np.hstack([part.fill(rows[:, run]) for run, part in self.parts])
+
+
+def runs(count: int, width: int) -> list[slice]:
+    """The columns of each panel, for a model of so many rows."""
+    size = int(np.clip(count // _ROWS_PER_COLUMN, _NARROWEST, _WIDEST))
+    return blocks(width, size) if width else []
+
+
+def complete(rows: Floats, ridge: Floats, rng: np.random.Generator) -> Floats:
+    """Fill gaps in standardized rows by stochastic EM. Expected values would shrink the spread."""
+    gaps = np.isnan(rows)
+    if not gaps.any():
+        return rows
+    completed = np.where(gaps, rng.standard_normal(rows.shape), rows)
+    for _ in range(_GAP_ROUNDS):
+        for run, part in Panels.fit(completed, ridge).parts:
+            completed[:, run] = part.fill(rows[:, run], rng.standard_normal(rows[:, run].shape))
+    return completed

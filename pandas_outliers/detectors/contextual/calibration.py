@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...stats.spreads import quantile
 from .bases import N_BASES, Bases, has_few_levels, is_common
 from .joint import Joint
 from .predictor import STEP_SHARE, Batch, Predictor
-from .spread import Spread, learn_spread, quantile
+from .spread import Spread, learn_spread
 
 CHOICE_ROWS = 1_500  # enough to choose among four bases
 MIN_SPREAD = 1e-3  # in standard deviations of the column: finer differences are rounding
 BASIS_FREEDOM = 8  # bases compete on the likelihood of Student's t
-WEAK = 0.35  # a prediction is weak if it leaves more than this share of the column's spread
 TIED_SCORE = 2.5  # in a mostly tied column, three in four of the other values score below this
 # In a column of few levels, each common level's cells score below this, but for a few wrong ones.
 LEVEL_SCORE = 3.5
@@ -29,9 +29,8 @@ class _Errors(NamedTuple):
 
 
 def calibrate(
-    bases: Bases, joint: Joint, batch: Batch, standard: Floats, aside: Bools, limits: Floats
+    bases: Bases, joint: Joint, batch: Batch, standard: Floats, aside: Bools
 ) -> Predictor:
-    """`limits` are the standardized bound limits, which only weakly predicted columns get."""
     wanted = np.arange(standard.shape[1] * N_BASES)
     predicted = joint.predict(batch.features, batch.absent(aside), batch.is_learned, wanted)
     means, variances = (each.T.reshape(-1, N_BASES, len(standard)) for each in predicted)
@@ -39,7 +38,6 @@ def calibrate(
     n_columns = standard.shape[1]
     basis, floor = np.zeros(n_columns, dtype=np.intp), np.full(n_columns, MIN_SPREAD)
     spreads = [Spread(np.zeros(1), np.ones(1), np.ones(2), 1.0)] * n_columns
-    is_weak = np.zeros(n_columns, dtype=bool)
     for column in np.flatnonzero(usable.any(axis=0)).tolist():
         rows = np.flatnonzero(usable[:, column])
         values, actual = standard[rows, column], batch.features[rows, column].T
@@ -51,10 +49,7 @@ def calibrate(
         residual = errors.residual[best]
         spreads[column] = learn_spread(mean[best], residual / std[best])
         floor[column] += _tie_floor(values, np.abs(residual), differs & is_tied)
-        is_weak[column] = not is_tied and _is_weak(actual[best], residual)
-    curved = bases.expand(limits)[:, np.arange(n_columns), basis]
-    bound_limits = np.where(is_weak, curved, np.array([[-np.inf], [np.inf]] * 2))
-    return Predictor(bases, joint, basis, tuple(spreads), floor, bound_limits)
+    return Predictor(bases, joint, basis, tuple(spreads), floor)
 
 
 def _best_basis(bases: Bases, column: int, values: Floats, errors: _Errors) -> int:
@@ -80,8 +75,3 @@ def _tie_floor(values: Floats, missed: Floats, off_the_tie: Bools) -> float:
             share = 1 - max(WRONG_SHARE, WRONG_ROWS / counts[each])
             sizes.append(quantile(missed[level == each], share) / LEVEL_SCORE)
     return float(max(sizes, default=0))
-
-
-def _is_weak(actual: Floats, residual: Floats) -> bool:
-    missed, varied = quantile(np.abs([residual, actual - quantile(actual, 0.5)]), [0.5, 0.9])
-    return bool((missed > WEAK * varied).any())

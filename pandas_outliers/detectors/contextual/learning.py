@@ -2,14 +2,9 @@
 
 import numpy as np
 
-from ...arrays import ROUNDING, Bools, Floats
+from ...arrays import Bools, Floats
 from ...parallel import progress
-from ...profile.bounds import auto_bounds
-from ...stats.fence import Fence, FenceOptions
-from ...stats.reducers.whole import Whole
-from ...table import ColumnType
 from .bases import Bases, learn_bases
-from .blame import blame
 from .calibration import calibrate
 from .embedding import expand, learn_embeddings, split
 from .joint import Joint, learn_joint
@@ -68,7 +63,7 @@ def learn_numbers(
 def _learn_in_rounds(
     bases: Bases, standard: Floats, features: Floats, rng: np.random.Generator
 ) -> tuple[Predictor, Bools, Expectation]:
-    wild, limits = bases.wild(standard), _bound_limits(standard)
+    wild = bases.wild(standard)
     noise = rng.standard_normal(features.shape)
     wrong = wild
     for _ in progress(range(ROUNDS), ROUNDS):
@@ -77,8 +72,8 @@ def _learn_in_rounds(
         kept |= kept.mean() < MIN_KEPT
         batch = Batch(features, kept)
         joint = _learn_with_gaps(features[kept], batch.absent(wrong)[kept], noise[kept])
-        predictor = calibrate(bases, joint, batch, standard, wrong, limits)
-        aside, forecast = blame(predictor, batch, wild)
+        predictor = calibrate(bases, joint, batch, standard, wrong)
+        aside, forecast = predictor.blame(batch, wild)
         before, wrong = wrong, aside & (forecast.scores() > WRONG)
         if (wrong == before).all():
             break
@@ -95,15 +90,3 @@ def _learn_with_gaps(features: Floats, absent: Bools, noise: Floats) -> Joint:
         filled[gaps] = joint.draw(features[gaps], absent[gaps], noise[gaps])
         joint = learn_joint(filled)
     return joint
-
-
-def _bound_limits(standard: Floats) -> Floats:
-    """The bounds of each column's fitted tails, and bounds three times as far out."""
-    fence = Fence.concat(
-        [
-            auto_bounds(Whole(column), [FenceOptions(ColumnType("number", 1), ROUNDING)])[0]
-            for column in standard.T
-        ]
-    )
-    bounds = np.stack([fence.lower, fence.upper])
-    return np.concatenate([bounds, 3 * bounds - 2 * fence.centre])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 
-N_TREES = 16
+N_TREES = 4
 LEAF_ROWS = 8
 MAX_ROWS = 1_500  # for each tree, which draws its own
 MAX_TRIED = 6  # columns tried at each split

@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from ...arrays import Floats, Ints, Rows
 from ...errors import CannotRun, TooFewRows
 from ...parallel import blocks, in_threads
+from ..votes import OUTVOTED, Ballot, LevelKey, learn_ballots
 from .bases import MAX_LEVELS, MIN_ROWS, has_few_levels
-from .keys import LevelKey
 from .learning import learn_numbers
 from .number_model import NumberModel
-from .votes import OUTVOTED, Ballot, learn_ballots
 
 MAX_COLUMNS = 200
 BLOCK_CELLS = 400_000
@@ -98,7 +97,7 @@ class Model:
 
     def _vote(self, cells: Cells, rows: Floats) -> None:
         """Outvote one cell of a row at a time, since a wrong level makes its keys look wrong."""
-        at = np.flatnonzero(self._hold(cells, np.arange(len(rows)), rows) >= 0)
+        at = np.flatnonzero(self._record_votes(cells, np.arange(len(rows)), rows) >= 0)
         if not len(at):
             return
         trusted = rows[at]
@@ -109,17 +108,17 @@ class Model:
             trusted[:, : self.n_numbers][aside] = np.nan
             cells.scores[at, : self.n_numbers] = np.nan
         for _ in range(MAX_OUTVOTED):
-            worst = self._hold(cells, at, trusted)
+            worst = self._record_votes(cells, at, trusted)
             at, trusted, worst = at[worst >= 0], trusted[worst >= 0], worst[worst >= 0]
             if not len(at):
                 break
             trusted[np.arange(len(at)), worst] = np.nan
 
-    def _hold(self, cells: Cells, at: Ints, rows: Floats) -> Ints:
+    def _record_votes(self, cells: Cells, at: Ints, rows: Floats) -> Ints:
         """Record the votes on the cells that are present. Gives each row's worst column, or -1."""
         worst, worst_rank = np.full(len(rows), -1), np.zeros(len(rows))
         for ballot in self.ballots:
-            column, outcome = ballot.target.column, ballot.hold(rows)
+            column, outcome = ballot.target.column, ballot.count(rows)
             present = ~np.isnan(rows[:, column])
             cell = at[present], column
             cells.expected[cell], cells.scores[cell] = (
@@ -127,8 +126,7 @@ class Model:
                 outcome.scores[present],
             )
             cells.tally[cell] = np.where(outcome.scores > 0, outcome.tally, -1)[present]
-            # More keys against a cell count first, and then the score.
-            rank = np.where(outcome.scores > OUTVOTED, outcome.margin + outcome.scores / 1e3, 0)
+            rank = outcome.rank
             worst, worst_rank = (
                 np.where(rank > worst_rank, column, worst),
                 np.maximum(rank, worst_rank),

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats
-from .blame import blame
 from .embedding import Embedding, expand, split
 from .local import Local
 from .predictor import Batch, Expectation, Predictor
@@ -46,7 +45,7 @@ class NumberModel:
         standard = bases.standardize(values)
         features = expand(bases, self.embeddings, standard, ids)
         batch = Batch(features, np.zeros(len(rows), dtype=bool))
-        return features, *blame(self.predictor, batch, bases.wild(standard))
+        return features, *self.predictor.blame(batch, bases.wild(standard))
 
     def _refine(self, forecast: Expectation, features: Floats, aside: Bools) -> None:
         is_high = forecast.scores() >= self.refined_from
@@ -59,7 +58,8 @@ class NumberModel:
                 shift[high, column], factor[high, column] = local.adjust(context.at(high, column))
         actual, mean, below, above, least = rough
         mean = mean + shift * np.where(shift < 0, below, above)
-        forecast.put(rows, self.predictor.bounded(actual, mean, factor * [below, above], least))
+        below, above = np.maximum(factor * [below, above], least)
+        forecast.put(rows, Expectation(actual, mean, below, above, least))
 
 
 class Context(NamedTuple):

@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...stats.blame import ODD_SCORE, set_aside
 from .bases import N_BASES, Bases
 from .joint import Joint
 from .spread import Spread
 
-LIMIT_SCORE = 5.0  # the least score of a value at its column's bound limit
+MAX_BLAMED = 4  # per row, besides the wild cells
+ABSURD = 30.0  # cells that score this high are wrong even if they agree, as in a row of -999
 STEP_SHARE = 0.3  # the least spread, in recorded steps: being one step off is rounding
 
 
@@ -47,6 +49,10 @@ class Expectation(NamedTuple):
         scores: Floats = np.fmax(np.abs(self.errors()), 0)
         return scores
 
+    @property
+    def width(self) -> Floats:
+        return self.below + self.above
+
     def take(self, rows: Ints) -> "Expectation":
         return Expectation(*(field[rows] for field in self))
 
@@ -61,8 +67,6 @@ class Predictor(NamedTuple):
     basis: Ints  # the one on which each column is judged
     spreads: tuple[Spread, ...]
     floor: Floats
-    # For weakly predicted columns: the range of the expected value, then that of the bounds.
-    bound_limits: Floats
 
     def forecast(self, batch: Batch, aside: Bools) -> Expectation:
         wanted = np.arange(len(self.basis)) * N_BASES + self.basis
@@ -79,13 +83,38 @@ class Predictor(NamedTuple):
         least = np.maximum(STEP_SHARE * step, self.floor)
         loosened = spread ** np.array([each.power for each in self.spreads])
         actual = features.reshape(len(features), -1)[:, wanted]
-        return self.bounded(actual, mean, np.maximum(spread, loosened), least)
-
-    def bounded(self, actual: Floats, mean: Floats, spreads: Floats, least: Floats) -> Expectation:
-        """A forecast whose spreads are above their floor, and within the bound limits."""
-        mean = np.clip(mean, self.bound_limits[0], self.bound_limits[1])
-        below, above = (
-            np.maximum(np.minimum(spread, np.abs(limit - mean) / LIMIT_SCORE), least)
-            for spread, limit in zip(spreads, self.bound_limits[2:], strict=True)
-        )
+        below, above = np.maximum(np.maximum(spread, loosened), least)
         return Expectation(actual, mean, below, above, least)
+
+    def blame(self, batch: Batch, wild: Bools) -> tuple[Bools, Expectation]:
+        """The cells to set aside, and every cell's forecast from the others."""
+        aside, forecast = wild.copy(), self.forecast(batch, wild)
+        scores = forecast.scores()
+
+        def scores_without(rows: Ints, cells: Bools) -> Floats:
+            return self.forecast(batch.take(rows), cells).scores()
+
+        def update(rows: Ints, cells: Bools) -> None:
+            is_new = (cells != aside[rows]).any(axis=1)
+            if len(rows := rows[is_new]):
+                aside[rows] = cells[is_new]
+                forecast.put(rows, new := self.forecast(batch.take(rows), aside[rows]))
+                scores[rows] = new.scores()
+
+        def trust_those_that_fit() -> None:
+            rows = np.flatnonzero(aside.any(axis=1))
+            rows = rows[scores[rows].max(axis=1) > ODD_SCORE]
+            update(rows, aside[rows] & (scores[rows] > ODD_SCORE))
+
+        trust_those_that_fit()
+        # Wild cells may fit only together, as a huge part and its total do.
+        if len(rows := np.flatnonzero((aside.sum(axis=1) > 1) & (scores.max(axis=1) < ABSURD))):
+            none = np.zeros_like(aside[rows])
+            together = self.forecast(batch.take(rows), none)
+            # They must predict each other closely, or they would fit only by widening the bounds.
+            is_closer = ~aside[rows] | (together.width < forecast.take(rows).width / 2)
+            fit = ((together.scores() <= ODD_SCORE) & is_closer).all(axis=1)
+            update(rows[fit], none[fit])
+        update(np.arange(len(aside)), set_aside(scores_without, scores, aside, MAX_BLAMED))
+        trust_those_that_fit()
+        return aside, forecast

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...profile.digits import POWERS, Digits
-from .blame import SUSPECT
+from ...stats.blame import ODD_SCORE
 from .model import Cells, Model
 
 # These were chosen on 100 real tables, to repair none of their true values.
@@ -141,7 +141,7 @@ class Repairer:
         swapped = rows[at]
         swapped[each, first], swapped[each, second] = rows[at, second], rows[at, first]
         after = self.model.judge(swapped, self.threshold)
-        fits = np.fmax(after.scores[each, first], after.scores[each, second]) <= SUSPECT
+        fits = np.fmax(after.scores[each, first], after.scores[each, second]) <= ODD_SCORE
         fits &= ~(after.scores > self.threshold).any(axis=1)
         is_only = np.bincount(at[fits], minlength=len(rows))[at] == 1
         for i in np.flatnonzero(fits & is_only):

@@ -4,9 +4,9 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...arrays import Floats
+from ...stats.spreads import quantile
 
 BIN_ROWS = 40
 MAX_BINS = 12
@@ -59,12 +59,3 @@ def learn_spread(mean: Floats, errors: Floats) -> Spread:
     tails = np.maximum(trust * each + (1 - trust) * both, both / 2)
     power = float(np.interp(far / max(middle, MIN_FACTOR), TAIL_RATIOS, TAIL_POWERS))
     return Spread(knots, factors, tails * (1 + TAIL_ROWS / n), power)
-
-
-def quantile(values: Floats, shares: ArrayLike) -> Floats:
-    """`np.quantile` along the last axis, at a tenth of its cost on short arrays."""
-    ordered = np.sort(values)
-    rank = np.asarray(shares) * (values.shape[-1] - 1)
-    below, above = ordered[..., np.floor(rank).astype(int)], ordered[..., np.ceil(rank).astype(int)]
-    found: Floats = below + (above - below) * (rank % 1)
-    return found

@@ -10,6 +10,7 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints, Rows
 from ...errors import TooFewRows, one_warning
 from ...options import Number, Share
+from ...stats.blame import Blame
 from ...stats.huge import as_infinite, ceilings_of
 from ...stats.moments import Moments
 from ...stats.reducers.whole import Whole
@@ -18,9 +19,7 @@ from ..base import Detector, Fitted, Rule, Tags
 from ..detection import Detection
 from ..models import Layout, fit_groups, select_needed
 from ..unjudged import warn_of_unreachable
-from .blame import Blame, Suspects
-from .categories import Ranking
-from .combinations import Combinations
+from .categories import Conflicts, Ranking
 from .detection import ModelledRows
 from .fit import Fit
 from .model import Preparation, RowModel, unscored
@@ -62,7 +61,7 @@ class RowDetector(Detector):
     def is_category(self, column: Column) -> bool:
         return False
 
-    def fit_mixed(self, numbers: Floats, levels: Ints, combinations: Combinations) -> Fit:
+    def fit_mixed(self, numbers: Floats, levels: Ints, conflicts: Conflicts) -> Fit:
         """Called in place of `fit_rows` where `is_category` holds for some column."""
         raise NotImplementedError
 
@@ -106,10 +105,10 @@ class RowDetector(Detector):
         prepare, has_spread = self._preparation(numbers, levels, noise)
         usable, ready = prepare(numbers, levels)
         scores, levels = unscored(numbers, usable), levels[usable]
-        combinations = Combinations.fit(ready, levels)
+        conflicts = Conflicts.fit(ready, levels)
         # One category alone has minorities, but no combinations.
         if levels.shape[1] and len(ready) > 1 and (has_spread or _count_varying(levels) > 1):
-            fit: Fit | None = self.fit_mixed(ready, levels, combinations)
+            fit: Fit | None = self.fit_mixed(ready, levels, conflicts)
         else:
             fit = self._fit_ready(ready, has_spread)
         if fit is None:
@@ -120,7 +119,7 @@ class RowDetector(Detector):
         warn_of_unreachable(self.name, cutoff, fit.ceiling, len(ready))
         if for_new_rows and fit.new_cutoff is not None and self._has_default_cutoff:
             cutoff = fit.new_cutoff
-        blame: Callable[[Floats], Suspects] | None = None
+        blame: Callable[[Floats], tuple[Ints, Floats, Floats]] | None = None
         if numbers.shape[1]:
             # Few verbs ask for blame, so it is learned on demand unless the model is to be kept.
             blame = (
@@ -128,7 +127,7 @@ class RowDetector(Detector):
                 if for_new_rows
                 else lambda r: _blame(numbers, ordinary)(r)
             )
-        return RowModel(ceilings, prepare, fit.scorer, cutoff, blame, ranking, combinations), scores
+        return RowModel(ceilings, prepare, fit.scorer, cutoff, blame, ranking, conflicts), scores
 
     def _fit_ready(self, rows: Floats, has_spread: bool) -> Fit | None:
         if len(rows) < 2:

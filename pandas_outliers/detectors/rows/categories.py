@@ -1,19 +1,21 @@
 """Categories in a model of rows: their codes, and their part in a detector made for numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Ints
-from .combinations import Combinations
+from ...arrays import Bools, Floats, Ints
+from ..votes import OUTVOTED, Ballot, LevelKey, learn_ballots, worst_outvoted
 from .fit import Fit
 from .minorities import Minorities
 
 # A level gets a 0/1 column if it has so many rows, and is among so many of the commonest. Any other
 # counts as the commonest level, since a column for it would make its rows strange by their rarity.
 _FEWEST_ROWS, _MOST_DUMMIES = 5, 30
+# Votes cost the square of the columns, so only the first categories and numbers take part.
+_MOST_VOTING = 100
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,47 @@ class Ranking:
             levels[:, i] = np.where(np.isfinite(column) & (ranks < 0), len(ids), ranks)
         return levels
 
-    def id_of(self, categories: Ints, levels: Ints) -> Floats:
-        """The table's code for each of these levels; NaN where the category has none."""
-        found = (
-            self.ids[category][level : level + 1]
-            for category, level in zip(categories, levels, strict=True)
+    def id_of(self, category: int, level: int) -> float:
+        """The table's id for a level; NaN where the category has none."""
+        return float(self.ids[category][level]) if level < len(self.ids[category]) else np.nan
+
+
+@dataclass(frozen=True)
+class Conflicts:
+    """The levels that the rest of their row outvotes, as Norway and its language do the rupee."""
+
+    ballots: Sequence[Ballot] = ()
+
+    @classmethod
+    def fit(cls, numbers: Floats, levels: Ints) -> "Conflicts":
+        if not levels.size:
+            return cls()
+        width = numbers.shape[1]
+        counts = levels.max(axis=0)[:_MOST_VOTING] + 1
+        keys = [LevelKey(width + i, np.arange(float(count))) for i, count in enumerate(counts)]
+        judged = [key.column for key in keys]
+        return cls(
+            learn_ballots(_with_nan(numbers, levels), keys, judged, min(width, _MOST_VOTING))
         )
-        return np.array([ids[0] if len(ids) else np.nan for ids in found])
+
+    def __call__(self, numbers: Floats, levels: Ints) -> Floats:
+        """Over 1 for a row with an outvoted level, and otherwise 0."""
+        if not self.ballots:
+            return np.zeros(len(levels))
+        return worst_outvoted(self.ballots, _with_nan(numbers, levels))[2] / OUTVOTED
+
+    def blame(self, numbers: Floats, levels: Ints) -> tuple[Bools, Ints, Ints]:
+        """Whether each row has a conflict, the category to blame, and the level that is expected.
+
+        Without a conflict, those are the row's least common level, and the commonest.
+        """
+        column, level, _ = worst_outvoted(self.ballots, _with_nan(numbers, levels))
+        category = np.where(column < 0, levels.argmax(axis=1), column - numbers.shape[1])
+        return column >= 0, category, np.nan_to_num(level).astype(np.intp)
+
+
+def _with_nan(numbers: Floats, levels: Ints) -> Floats:
+    return np.hstack([numbers, np.where(levels < 0, np.nan, levels)])
 
 
 def joined(numbers: Floats, levels: Ints) -> Floats:
@@ -61,7 +97,7 @@ def split(rows: Floats, n_categories: int) -> tuple[Floats, Ints]:
 
 
 def with_dummies(
-    fit_rows: Callable[[Floats], Fit], numbers: Floats, levels: Ints, combinations: Combinations
+    fit_rows: Callable[[Floats], Fit], numbers: Floats, levels: Ints, conflicts: Conflicts
 ) -> Fit:
     """Fit a detector of numbers with 0/1 columns for the levels. Its scorer takes both joined."""
     counts = (np.bincount(column[column >= 0])[: _MOST_DUMMIES + 1] for column in levels.T)
@@ -73,9 +109,7 @@ def with_dummies(
     ]
     fit = fit_rows(_encode(numbers, levels, dummies))
     minorities = Minorities.fit(fit.scores, fit.cutoff, levels)
-    scorer = _DummyScorer(
-        levels.shape[1], dummies, fit.scorer, fit.cutoff, minorities, combinations
-    )
+    scorer = _DummyScorer(levels.shape[1], dummies, fit.scorer, fit.cutoff, minorities, conflicts)
     return fit._replace(scores=scorer.adjust(fit.scores, numbers, levels), scorer=scorer)
 
 
@@ -87,16 +121,16 @@ class _DummyScorer:
     scorer: Callable[[Floats], Floats]
     cutoff: float
     minorities: Minorities
-    combinations: Combinations
+    conflicts: Conflicts
 
     def __call__(self, rows: Floats) -> Floats:
         numbers, levels = split(rows, self.n_categories)
         return self.adjust(self.scorer(_encode(numbers, levels, self.dummies)), numbers, levels)
 
     def adjust(self, scores: Floats, numbers: Floats, levels: Ints) -> Floats:
-        """Lower the scores of minorities, and raise unlikely combinations past the cutoff."""
+        """Lower the scores of minorities, and raise those of conflicts past the cutoff."""
         scores, typical = self.minorities(scores, levels), self.minorities.typical
-        conflict = self.combinations(numbers, levels)
+        conflict = self.conflicts(numbers, levels)
         rows = np.flatnonzero(conflict)
         scores[rows] = np.maximum(scores[rows], typical + conflict[rows] * (self.cutoff - typical))
         return scores

@@ -9,7 +9,7 @@ from ...arrays import Floats, Ints
 from ...options import Count, Positive, Share, Whole, whole_from
 from ...table import ColumnSelection, Table, select
 from ..base import Tags
-from .combinations import Combinations
+from .categories import Conflicts
 from .covariance import mahalanobis, pca
 from .density import gmm, one_class_svm
 from .ensemble import ensemble
@@ -33,11 +33,11 @@ class Ensemble(MixedRowDetector):
         return select(table, "mixed rows")
 
     def fit_rows(self, rows: Floats) -> Fit:
-        return self.fit_mixed(rows, np.zeros((len(rows), 0), np.intp), Combinations([], []))
+        return self.fit_mixed(rows, np.zeros((len(rows), 0), np.intp), Conflicts())
 
-    def fit_mixed(self, numbers: Floats, levels: Ints, combinations: Combinations) -> Fit:
+    def fit_mixed(self, numbers: Floats, levels: Ints, conflicts: Conflicts) -> Fit:
         self.require_rows(numbers, 5)
-        return ensemble(numbers, levels, combinations, self.random_state)
+        return ensemble(numbers, levels, conflicts, self.random_state)
 
 
 @dataclass(frozen=True, kw_only=True)

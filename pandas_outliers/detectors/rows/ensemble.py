@@ -9,14 +9,13 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...parallel import by_blocks
+from ...stats.gaussian import Panels, complete
 from ...stats.huge import FURTHEST
-from .categories import joined, split
-from .combinations import Combinations
+from .categories import Conflicts, joined, split
 from .core import Core
 from .fit import Fit
 from .log_scales import LogScales
-from .minorities import Minorities
-from .panels import Panels, complete
+from .minorities import NEAR_MISS, Minorities
 from .peers import Peers
 from .shapes import Shapes
 
@@ -28,11 +27,9 @@ _FAR_FACTOR, _FAR_FACTOR_IF_SKEWED = 3, 4
 _RIDGE = 0.02
 # In a mostly tied column, the other values are ordinary if they are so many, and such a share.
 _FEWEST_UNTIED, _LEAST_UNTIED_SHARE = 10, 0.01
-# A row that comes this close to a limit is ranked by that, and not by its peers.
-_NEAR_MISS = 0.85
 
 
-def ensemble(numbers: Floats, levels: Ints, combinations: Combinations, random_state: int) -> Fit:
+def ensemble(numbers: Floats, levels: Ints, conflicts: Conflicts, random_state: int) -> Fit:
     """Gaps are allowed. The scorer takes the numbers and the levels joined."""
     rng = np.random.default_rng(random_state)
     sample = rng.choice(len(numbers), min(len(numbers), _MOST_TRAINING_ROWS), replace=False)
@@ -40,7 +37,7 @@ def ensemble(numbers: Floats, levels: Ints, combinations: Combinations, random_s
     plain, training = _Scale.fit(numbers[sample], shapes, rng, discounts_ties=False)
     peers = Peers.fit(training, levels[sample])
     far = _FarRows.fit(numbers, levels, shapes, sample, rng) if numbers.shape[1] else None
-    scorer = _Scorer(levels.shape[1], far, combinations, plain, peers)
+    scorer = _Scorer(levels.shape[1], far, conflicts, plain, peers)
     return Fit(scorer(joined(numbers, levels)), 1.0, scorer)
 
 
@@ -116,7 +113,7 @@ class _FarRows:
 class _Scorer:
     n_categories: int
     far: _FarRows | None
-    combinations: Combinations
+    conflicts: Conflicts
     scale: _Scale
     peers: Peers
 
@@ -125,9 +122,10 @@ class _Scorer:
 
     def _score(self, rows: Floats) -> Floats:
         numbers, levels = split(rows, self.n_categories)
-        check = self.combinations(numbers, levels)
+        check = self.conflicts(numbers, levels)
         if self.far:
             check = np.maximum(check, self.far(numbers, levels))
         # This maps an average row to 0.5, and none past the cutoff.
         unusual = 1 - 1 / (1 + self.peers(self.scale(numbers), levels))
-        return np.maximum(unusual, np.where(check > _NEAR_MISS, check, 0))
+        # A row that comes near a limit is ranked by that, and not by its peers.
+        return np.maximum(unusual, np.where(check > NEAR_MISS, check, 0))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Ints, subsample
+from ...stats.gaussian import Panels
 from ...stats.spreads import standard_scale
-from .panels import Panels
 from .shapes import Shapes
 
 # In Gaussian data, the log ratio of the two deciles' distances from the median has a standard

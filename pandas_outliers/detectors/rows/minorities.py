@@ -6,9 +6,11 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 
-# A level stands apart where at least so many of its rows, and such a share of them, pass the
+# A level stands apart where at least so many of its rows, and such a share of them, come near the
 # cutoff, and do so this many times as often as the other rows. Scattered errors do not.
 _FEWEST_ROWS, _LEAST_SHARE, _TIMES_THE_REST = 3, 0.03, 3
+# A score comes near a limit at this share of the way to it.
+NEAR_MISS = 0.85
 # Tukey's "far out".
 _FENCE_IQRS = 3
 
@@ -24,7 +26,8 @@ class Minorities:
 
     @classmethod
     def fit(cls, scores: Floats, cutoff: float, levels: Ints) -> "Minorities":
-        typical, is_over = float(np.median(scores)), scores > cutoff
+        typical = float(np.median(scores))
+        is_over = scores > typical + NEAR_MISS * (cutoff - typical)
         factors: dict[int, Floats] = {}
         for category, column in enumerate(levels.T if cutoff > typical else []):
             for level in _standing_apart(column, is_over):

@@ -9,8 +9,7 @@ from ...arrays import Bools, Floats, Ints
 from ...stats.spreads import robust_scale, standard_scale
 from ...table import Column, ColumnSelection, Table, select
 from .base import RowDetector, cutoff_for_top, no_outliers
-from .categories import with_dummies
-from .combinations import Combinations
+from .categories import Conflicts, with_dummies
 from .fit import Fit
 from .model import Preparation
 
@@ -34,11 +33,11 @@ class MixedRowDetector(RowDetector):
         is_short_text = column.is_text and not column.holds_numbers and len(column.missing) < 2
         return column.is_category or is_short_text
 
-    def fit_mixed(self, numbers: Floats, levels: Ints, combinations: Combinations) -> Fit:
+    def fit_mixed(self, numbers: Floats, levels: Ints, conflicts: Conflicts) -> Fit:
         def fit_rows(rows: Floats) -> Fit:
             return self.fit_rows(rows) if rows.shape[1] else no_outliers(rows)
 
-        return with_dummies(fit_rows, numbers, levels, combinations)
+        return with_dummies(fit_rows, numbers, levels, conflicts)
 
 
 @dataclass(frozen=True, kw_only=True)

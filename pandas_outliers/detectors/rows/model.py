@@ -7,9 +7,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...stats.huge import FURTHEST, as_infinite
-from .blame import Suspects
-from .categories import Ranking, joined
-from .combinations import Combinations
+from .categories import Conflicts, Ranking, joined
 
 # A number this many standard deviations from its expected value is to blame, even where the row's
 # categories conflict too. Clean Gaussian data has one in 16,000.
@@ -60,9 +58,9 @@ class RowModel:
     scorer: Callable[[Floats], Floats]
     cutoff: float
     # None where there are no numbers.
-    blame_number: Callable[[Floats], Suspects] | None
+    blame_number: Callable[[Floats], tuple[Ints, Floats, Floats]] | None
     ranking: Ranking = Ranking([])  # noqa: RUF009
-    combinations: Combinations = Combinations([], [])  # noqa: RUF009
+    conflicts: Conflicts = Conflicts()  # noqa: RUF009
 
     def score(self, rows: Floats) -> Floats:
         numbers, categories = np.hsplit(rows, [len(self.ceilings)])
@@ -79,16 +77,16 @@ class RowModel:
         """For each row, a place in the matrix and the number or id that is expected there."""
         numbers, categories = np.hsplit(rows, [len(self.ceilings)])
         count, width = numbers.shape
-        nothing = Suspects(np.zeros(count, np.intp), np.zeros(count), -np.ones(count))
+        nothing = np.zeros(count, np.intp), np.zeros(count), -np.ones(count)
         columns, expected, surprise = self.blame_number(numbers) if self.blame_number else nothing
         if not categories.shape[1]:
             return columns, expected
         ready, levels = self.prepare.narrow(numbers), self.ranking(categories)
-        conflicts = (self.combinations(ready, levels) > 0) & (surprise < _CLEARLY_WRONG)
+        has_conflict, category, level = self.conflicts.blame(ready, levels)
         # A negative surprise means that the row has no number.
-        at = np.flatnonzero(conflicts | (surprise < 0))
-        category, level = self.combinations.blame(ready[at], levels[at])
-        columns[at], expected[at] = width + category, self.ranking.id_of(category, level)
+        at = np.flatnonzero((has_conflict & (surprise < _CLEARLY_WRONG)) | (surprise < 0))
+        columns[at] = width + category[at]
+        expected[at] = list(map(self.ranking.id_of, category[at], level[at]))
         return columns, expected
 
 

@@ -1,11 +1,24 @@
-"""Judge a level by the vote of the rows that share its key, where that key fixes the column."""
+"""Judge a level by the vote of the rows that share its key, where that key fixes its column.
 
+Rows are one matrix, in which a category's cell is its level's id. A key sorts them into classes,
+and gives -1 where it cannot tell.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints
-from .keys import Bins, Discriminant, Key, LevelKey
+from ..arrays import Floats, Ints
+from ..stats.spreads import quantile
+
+BIN_ROWS = 8
+MAX_BINS = 64
+WIDE_GAP = 0.15  # of the range of the middle 90% of the values
+MAX_CLASSES = 20  # for a discriminant
+ROWS_PER_COLUMN = 10  # with fewer, a discriminant can separate any classes
+MIN_LOG_ODDS = 7.0  # a discriminant abstains unless it is a thousand to one sure
+RIDGE = 0.002
 
 SEARCH_ROWS = 4_000  # keys are chosen on so many rows, and then counted on all
 MAX_KEYS = 5  # per column
@@ -18,6 +31,116 @@ MIN_MAJORITY = 0.7  # of a class; otherwise it abstains
 OUTVOTED = 4.0  # the score of a level that is outvoted by just the odds below
 EXACT_ODDS, NEARBY_ODDS = 2.9, 7.0  # among rows with the same key, and with similar numbers
 MAX_ODDS = 200.0  # a level that recurs in its class needs longer odds, up to these
+
+
+class LevelKey(NamedTuple):
+    """The levels of a category, or of a number with few values. Unseen ones share a last class."""
+
+    column: int
+    values: Floats
+
+    @property
+    def columns(self) -> list[int]:
+        return [self.column]
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + 1
+
+    def classes(self, rows: Floats) -> Ints:
+        cells = rows[:, self.column]
+        found = np.searchsorted(self.values, cells)
+        is_known = np.append(self.values, np.nan)[found] == cells
+        return np.where(np.isnan(cells), -1, np.where(is_known, found, len(self.values)))
+
+
+class Bins(NamedTuple):
+    """Ranges of a number that hold about equally many rows."""
+
+    column: int
+    edges: Floats
+
+    @classmethod
+    def learn(cls, rows: Floats, column: int) -> "Bins":
+        cells = np.sort(rows[~np.isnan(rows[:, column]), column])
+        n_bins = min(len(cells) // BIN_ROWS, MAX_BINS)
+        distinct = np.unique(cells)
+        above = np.searchsorted(
+            distinct, cells[np.arange(1, n_bins) * len(cells) // max(n_bins, 1)]
+        )
+        above = np.unique(above[above > 0])
+        # Between two values, so that rounding cannot move either across.
+        edges = distinct[above - 1] / 2 + distinct[above] / 2
+        # An empty bin in each wide gap keeps the two sides from voting on each other.
+        body = np.unique(cells[len(cells) // 20 : len(cells) - len(cells) // 20]) / 3
+        gaps = np.flatnonzero(np.diff(body) > WIDE_GAP * (body[-1:] - body[:1]))
+        left, right = body[gaps], body[gaps + 1]
+        return cls(column, np.sort(np.r_[edges, 2 * left + right, left + 2 * right]))
+
+    @property
+    def columns(self) -> list[int]:
+        return [self.column]
+
+    @property
+    def size(self) -> int:
+        return len(self.edges) + 1
+
+    def classes(self, rows: Floats) -> Ints:
+        cells = rows[:, self.column]
+        return np.where(np.isnan(cells), -1, np.searchsorted(self.edges, cells))
+
+
+class Discriminant(NamedTuple):
+    """The level that several numbers point to together, by Fisher's linear discriminant."""
+
+    inputs: Ints
+    ends: Floats  # each input is halved against overflow, cut at these, and scaled to 0 to 1
+    weights: Floats
+    offsets: Floats
+    min_log_odds: float = MIN_LOG_ODDS
+
+    @classmethod
+    def learn(cls, rows: Floats, inputs: list[int], target: Ints) -> "Discriminant | None":
+        is_complete = ~np.isnan(rows[:, inputs]).any(axis=1) & (target >= 0)
+        numbers = rows[is_complete][:, inputs]
+        _, level, counts = np.unique(target[is_complete], return_inverse=True, return_counts=True)
+        if (
+            not 2 <= len(inputs) <= len(numbers) / ROWS_PER_COLUMN
+            or not 2 <= len(counts) <= MAX_CLASSES
+        ):
+            return None
+        low, high = quantile(numbers.T, [0.02, 0.98]).T / 2
+        ends = np.array([low - (high - low) / 2, high + (high - low) / 2])
+        scaled = _scaled(numbers, ends)
+        means = np.eye(len(counts))[level].T @ scaled / counts[:, None]
+        within = np.cov(scaled - means[level], rowvar=False)
+        weights = np.linalg.solve(within + np.diag(RIDGE * scaled.var(axis=0) + 1e-9), means.T)
+        offsets = np.log(counts) - (means * weights.T).sum(axis=1) / 2
+        return cls(np.array(inputs), ends, weights, offsets)
+
+    @property
+    def columns(self) -> list[int]:
+        """The two inputs that separate the levels most."""
+        pull = np.ptp(self.weights, axis=1)
+        return [int(column) for column in self.inputs[np.argsort(-pull)[:2]]]
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets)
+
+    def classes(self, rows: Floats) -> Ints:
+        log_odds = _scaled(rows[:, self.inputs], self.ends) @ self.weights + self.offsets
+        second, first = np.sort(log_odds, axis=1)[:, -2:].T
+        return np.where(first - second >= self.min_log_odds, log_odds.argmax(axis=1), -1)
+
+
+Key = LevelKey | Bins | Discriminant
+
+
+def _scaled(numbers: Floats, ends: Floats) -> Floats:
+    low, high = ends
+    scaled: Floats = (np.clip(numbers / 2, low, high) - low) / np.where(high > low, high - low, 1)
+    return scaled
 
 
 class VoteCounts(NamedTuple):
@@ -72,6 +195,11 @@ class Outcome(NamedTuple):
     margin: Ints  # the keys that outvote the cell, less those that confirm it
     tally: Ints  # the one that gave the score, or -1
 
+    @property
+    def rank(self) -> Floats:
+        """Of a row's outvoted cells, the worst has most keys against it, and then the top score."""
+        return np.where(self.scores > OUTVOTED, self.margin + self.scores / 1e3, 0)
+
 
 class Ballot(NamedTuple):
     """A column, and the keys that fix it, best first."""
@@ -79,7 +207,7 @@ class Ballot(NamedTuple):
     target: LevelKey
     tallies: list[VoteCounts]
 
-    def hold(self, rows: Floats) -> Outcome:
+    def count(self, rows: Floats) -> Outcome:
         levels = self.target.classes(rows)
         expected, scores = rows[:, self.target.column].copy(), np.zeros(len(rows))
         margin, decisive = np.zeros(len(rows), dtype=np.intp), np.full(len(rows), -1)
@@ -119,6 +247,18 @@ def learn_ballots(
             tallies = [VoteCounts.learn(key, rows, every, target.size) for key in chosen]
             ballots.append(Ballot(target, tallies))
     return ballots
+
+
+def worst_outvoted(ballots: Sequence[Ballot], rows: Floats) -> tuple[Ints, Floats, Floats]:
+    """For each row: the column, expected level and score of that cell; or -1, NaN and 0."""
+    worst = np.array([[0.0], [-1], [np.nan], [0]]).repeat(len(rows), axis=1)
+    for ballot in ballots:
+        outcome = ballot.count(rows)
+        at = np.flatnonzero((rank := outcome.rank) > worst[0])
+        worst[:, at] = np.broadcast_arrays(
+            rank[at], ballot.target.column, outcome.expected[at], outcome.scores[at]
+        )
+    return worst[1].astype(np.intp), worst[2], worst[3]
 
 
 def _best_keys(target: LevelKey, own: Ints, sorted_by: list[tuple[Key, Ints]]) -> list[Key]:
@@ -164,4 +304,7 @@ def _has_exceptions(classes: Ints, levels: Ints, n_levels: int) -> bool:
 
 def _pair_counts(classes: Ints, levels: Ints, n_levels: int) -> tuple[Ints, Ints]:
     pairs = (classes * n_levels + levels)[(classes >= 0) & (levels >= 0)]
-    return np.unique(pairs, return_counts=True)
+    if pairs.max(initial=0) > len(pairs):
+        return np.unique(pairs, return_counts=True)
+    counts = np.bincount(pairs)
+    return np.flatnonzero(counts), counts[counts > 0]
