@@ -2,32 +2,22 @@
 
 from .auditing import Auditing
 from .base import DataT
-from .context_rules import ContextRules
-from .fence_rules import FenceRules
-from .plotting import Plotting
+from .cell_rules import CellRules
 from .regression_rules import RegressionRules
 from .reports import Reports
-from .rescaling import Rescaling
 from .row_rules import RowRules
 from .series_rules import SeriesRules
-from .summaries import Summaries
-from .text_rules import TextRules
 from .treatments import Treatments
 
 
 class Outliers(
     Auditing[DataT],
-    FenceRules[DataT],
+    CellRules[DataT],
     SeriesRules[DataT],
-    TextRules[DataT],
-    ContextRules[DataT],
     RowRules[DataT],
     RegressionRules[DataT],
     Treatments[DataT],
-    Summaries[DataT],
     Reports[DataT],
-    Plotting[DataT],
-    Rescaling[DataT],
 ):
     """Find, explain, treat and plot the outliers of a frame or Series.
 

@@ -51,7 +51,7 @@ class Auditing(AccessorBase[DataT]):
         >>> df.outliers.audit().loc[40].tolist()
         [True, True]
         """
-        return cast(Shaped, self._mask(Audit(time=time), Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Audit, locals()))
 
     def report(
         self,

@@ -1,16 +1,20 @@
-"""The one path from a method's arguments to its result."""
+"""The one path from a method's arguments to its rule, and to its result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..detectors.base import Rule
+from ..detectors.base import DETECTORS, Detector, Rule
+from ..detectors.combined import AnyOf, PerColumn
+from ..detectors.external import Estimator, is_estimator
+from ..detectors.masks import FunctionRule, MaskRule
+from ..detectors.rows.base import RowDetector
 from ..table import Request, Table
 from ..treatments.rows import Detect
-from ..verb import Verb
-from .resolve import resolve
+from ..verb import VERBS, Verb
+from .hints import SHARED, refuse_option, refuse_rule
 
 DataT = TypeVar("DataT", pd.DataFrame, pd.Series)
 Result = TypeVar("Result")
@@ -23,8 +27,10 @@ class AccessorBase(Generic[DataT]):
     def __init__(self, data: DataT) -> None:
         self._data: DataT = data
 
-    def _mask(self, detector: Rule, request: Request) -> Any:
-        return self._run(Detect(), detector, request)
+    def _mask(self, detector: type[Detector], arguments: Mapping[str, Any]) -> Any:
+        """A detector's method takes the detector's options and the keywords of every call."""
+        rule = detector(**{name: arguments[name] for name in detector.defaults()})
+        return self._run(Detect(), rule, Request(*(arguments[name] for name in SHARED)))
 
     def _verb(self, verb: Verb, rule: Any, options: Mapping[str, Any], request: Request) -> Any:
         resolved = resolve(verb.called, rule, options, self._labels(), request.columns)
@@ -42,3 +48,69 @@ class AccessorBase(Generic[DataT]):
 
     def _labels(self) -> Any:
         return self._data.columns if getattr(self._data, "ndim", 1) == 2 else None
+
+
+def resolve(
+    method: str, rule: Any, options: Mapping[str, Any], labels: Any, columns: Any = None
+) -> Rule:
+    """`labels` are the data's column labels, or None for a Series."""
+
+    def allow(name: str, valid: Collection[str] = ()) -> None:
+        for option in options.keys() - valid:
+            own = VERBS[method].defaults() if method in VERBS else ()
+            refuse_option(method, name, option, options, [*valid, *SHARED, *own])
+
+    if isinstance(rule, str) and rule in DETECTORS:
+        allow(rule, DETECTORS[rule].defaults())
+        return DETECTORS[rule](**options)
+    if isinstance(rule, Rule):
+        if options:
+            raise TypeError(f"A fitted rule has no option {min(options)!r}. Give options to fit().")
+        return rule
+    if is_estimator(rule):
+        allow("The detector", RowDetector.defaults())
+        return Estimator(estimator=rule, **options)
+    if callable(rule):
+        allow("A function")
+        return FunctionRule(rule)
+    if _is_mask(rule):
+        allow("A mask")
+        return MaskRule(rule)
+    if not _is_several(rule, labels):
+        refuse_rule(method, rule, options, labels, columns)
+    if options:
+        raise TypeError(
+            f"With several rules, {min(options)}= could belong to any of them. Give each its "
+            "options in a pair, as in [('iqr', {'threshold': 3}), 'mad']."
+        )
+    if _is_pair(rule):
+        return resolve(method, rule[0], rule[1], labels)
+    if isinstance(rule, Mapping):
+        return PerColumn({k: resolve(method, each, {}, None) for k, each in rule.items()})
+    return AnyOf([resolve(method, each, {}, None) for each in rule])
+
+
+def _is_mask(rule: Any) -> bool:
+    if isinstance(rule, list):
+        return all(isinstance(item, bool | np.bool_) for item in rule)
+    return isinstance(
+        rule, pd.Series | pd.DataFrame | np.ndarray | pd.api.extensions.ExtensionArray
+    )
+
+
+def _is_pair(rule: Any) -> bool:
+    return isinstance(rule, tuple) and len(rule) == 2 and isinstance(rule[1], Mapping)
+
+
+def _is_several(rule: Any, labels: Any) -> bool:
+    """Whether it is a list, pair or mapping of rules, and not of columns or numbers."""
+
+    def is_no_rule(item: Any) -> bool:
+        if isinstance(item, str):
+            return item not in DETECTORS and labels is not None and item in labels
+        return pd.api.types.is_scalar(item) or (isinstance(item, tuple) and not _is_pair(item))
+
+    if isinstance(rule, Mapping):
+        return bool(rule)
+    is_list = isinstance(rule, list | tuple) and bool(rule)
+    return _is_pair(rule) or (is_list and not all(map(is_no_rule, rule)))

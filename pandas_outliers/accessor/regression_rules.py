@@ -51,8 +51,7 @@ class RegressionRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.cooks("y")].tolist()
         [7]
         """
-        detector = Cooks(y=y, formula=formula, threshold=threshold)
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Cooks, locals()))
 
     @checked
     def studentized(
@@ -96,8 +95,7 @@ class RegressionRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.studentized("y")].tolist()
         [7]
         """
-        detector = Studentized(y=y, formula=formula, threshold=threshold, alpha=alpha)
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Studentized, locals()))
 
     @checked
     def residuals(
@@ -146,8 +144,7 @@ class RegressionRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.residuals("y", robust=True)].tolist()
         [7, 8, 9]
         """
-        detector = Residuals(y=y, formula=formula, threshold=threshold, robust=robust)
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Residuals, locals()))
 
     @checked
     def leverage(
@@ -187,8 +184,7 @@ class RegressionRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.leverage()].tolist()
         [7]
         """
-        detector = Leverage(y=y, formula=formula, threshold=threshold)
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Leverage, locals()))
 
     @checked
     def dffits(
@@ -229,8 +225,7 @@ class RegressionRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.dffits("y")].tolist()
         [7]
         """
-        detector = Dffits(y=y, formula=formula, threshold=threshold)
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Dffits, locals()))
 
     @checked
     def influence(

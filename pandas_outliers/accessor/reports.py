@@ -1,21 +1,105 @@
-"""Verbs that describe the flags one by one."""
+"""Verbs that describe the flags, as a table or a picture."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
 from ..detectors.base import Rule
+from ..detectors.detection import Detection
+from ..errors import check_choice
+from ..plots import Plot
 from ..reports.bounds import Bounds
 from ..reports.compare import compare
 from ..reports.explain import Explain
-from ..table import Request
-from .base import AccessorBase, DataT
+from ..reports.highlight import Highlight
+from ..reports.summary import Summary
+from ..table import Data, Request
+from ..treatments.cells import Mask
+from ..verb import VERBS
+from .base import AccessorBase, DataT, resolve
 from .hints import checked
-from .resolve import resolve
+
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
 
 
 class Reports(AccessorBase[DataT]):
+    def summary(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        per_group: bool = False,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Count the flags of every column, and say why any was left out.
+
+        Parameters
+        ----------
+        per_group : bool, default False
+            Give a row for each group of ``by`` and each judged column, indexed by both.
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        DataFrame
+            A row per input column: the counts of ``checked``, ``missing`` and ``flagged`` cells,
+            the flagged ``share`` of those checked, ``lower``, ``upper``, the ``mean`` with and
+            without the flagged cells (``mean_without``), ``min``, ``max`` and a ``note``. Under a
+            rule for rows, ``flagged`` counts the rows for which the column is to blame. A table
+            with nothing to judge is no error: its notes say why.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"id": range(6), "price": [10, 12, 900, 14, 11, 13]})
+        >>> df.outliers.summary()[["checked", "flagged", "mean", "mean_without", "note"]]
+               checked  flagged   mean  mean_without        note
+        id           0        0    NaN           NaN  identifier
+        price        6        1  160.0          12.0
+        """
+        request = Request(columns, exclude, by, on)
+        return cast(pd.DataFrame, self._verb(Summary(per_group=per_group), rule, options, request))
+
+    def highlight(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        max_rows: int = 200,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> "Styler":
+        """Show the flagged rows with their flagged cells marked.
+
+        Parameters
+        ----------
+        max_rows : int, default 200
+            Show at most this many rows, the strangest.
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Styler
+            The rows in their own order, with a caption that counts all flagged rows.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"id": range(6), "price": [10, 12, 900, 14, 11, 13]})
+        >>> df.outliers.highlight().data
+           id  price
+        2   2    900
+        """
+        request = Request(columns, exclude, by, on)
+        return cast("Styler", self._verb(Highlight(max_rows=max_rows), rule, options, request))
+
     def bounds(
         self,
         rule: Any = "auto",
@@ -122,6 +206,72 @@ class Reports(AccessorBase[DataT]):
         return self._on_table(
             lambda table: compare(table, resolved), Request(columns, exclude, by, on)
         )
+
+    def plot(
+        self,
+        rule: Any = "auto",
+        columns: Any = None,
+        *,
+        kind: str = "auto",
+        ax: Any = None,
+        figsize: tuple[float, float] | None = None,
+        title: str | None = None,
+        plot_kws: Mapping[str, Any] | None = None,
+        treatment: str | None = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Draw the data with its flags and bounds.
+
+        Parameters
+        ----------
+        kind : str, default "auto"
+            One of "hist", "box", "index", "counts", "scatter", "score", "influence" and
+            "scalers". By default the kind that suits the rule and the data: values along time
+            where there are times, and otherwise their distribution or the counts of their levels.
+        ax : Axes or array of Axes, optional
+            Where to draw, also over a pandas plot. With fewer Axes than panels, those with
+            the most flags are drawn.
+        figsize : tuple of float, optional
+            The size of a new figure, in inches.
+        title : str, optional
+            By default the rule and the number of flags.
+        plot_kws : mapping, optional
+            Passed to the Matplotlib call that draws the unflagged data.
+        treatment : str, optional
+            A verb such as "interpolate", whose result the "index" kind draws on top. The verb's
+            own keywords, such as ``value=``, go among the options.
+        rule, columns, exclude, by, on, **options
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Axes or array of Axes
+            An array where there are several panels.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"id": range(6), "price": [10, 12, 900, 14, 11, 13]})
+        >>> df.outliers.plot("iqr", kind="box").get_title()
+        'iqr: 1 of 6 values flagged'
+        """
+        overlay = None if treatment is None else _overlay(treatment, options)
+        verb = Plot(
+            kind=kind, ax=ax, figsize=figsize, title=title, plot_kws=plot_kws, treatment=overlay
+        )
+        return self._verb(verb, rule, options, Request(columns, exclude, by, on))
+
+
+def _overlay(treatment: str, options: dict[str, Any]) -> tuple[str, Callable[[Detection], Data]]:
+    """The treatment with its own keywords, which are taken out of `options`."""
+    changing = [name for name, verb in VERBS.items() if verb().tags.changes_cells]
+    check_choice("treatment", treatment, [*changing, "drop"])
+    verb = VERBS[treatment]
+    keywords = {name: options.pop(name) for name in verb.defaults() if name in options}
+    # Dropped rows are drawn as gaps.
+    return treatment, (Mask() if treatment == "drop" else verb(**keywords)).apply
 
 
 def _by_name(rules: Any, labels: Any) -> dict[str, Rule]:

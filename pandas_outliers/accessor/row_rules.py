@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from ..detectors.rows.base import Missing
+from ..detectors.rows.base import Missing, Scale
 from ..detectors.rows.detectors import (
     Dbscan,
     Ensemble,
@@ -16,8 +16,6 @@ from ..detectors.rows.detectors import (
     OneClassSvm,
     Pca,
 )
-from ..detectors.rows.mixed import Scale
-from ..table import Request
 from .base import AccessorBase, DataT
 from .hints import checked
 
@@ -74,13 +72,7 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.ensemble()].tolist()
         [7]
         """
-        detector = Ensemble(
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            random_state=random_state,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Ensemble, locals()))
 
     @checked
     def mahalanobis(
@@ -133,15 +125,7 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.mahalanobis()].tolist()
         [7]
         """
-        detector = Mahalanobis(
-            alpha=alpha,
-            robust=robust,
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            random_state=random_state,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Mahalanobis, locals()))
 
     @checked
     def lof(
@@ -189,14 +173,7 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.lof()].tolist()
         [7]
         """
-        detector = Lof(
-            n_neighbors=n_neighbors,
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            scale=scale,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Lof, locals()))
 
     @checked
     def knn(
@@ -242,14 +219,7 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.knn()].tolist()
         [7]
         """
-        detector = Knn(
-            n_neighbors=n_neighbors,
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            scale=scale,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Knn, locals()))
 
     @checked
     def dbscan(
@@ -298,15 +268,7 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.dbscan()].tolist()
         [7]
         """
-        detector = Dbscan(
-            eps=eps,
-            min_samples=min_samples,
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            scale=scale,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Dbscan, locals()))
 
     @checked
     def isolation_forest(
@@ -351,14 +313,7 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.isolation_forest()].tolist()
         [7]
         """
-        detector = IsolationForest(
-            n_estimators=n_estimators,
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            random_state=random_state,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(IsolationForest, locals()))
 
     @checked
     def one_class_svm(
@@ -410,16 +365,7 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.one_class_svm()].tolist()
         [7]
         """
-        detector = OneClassSvm(
-            nu=nu,
-            gamma=gamma,
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            scale=scale,
-            random_state=random_state,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(OneClassSvm, locals()))
 
     @checked
     def pca(
@@ -467,14 +413,7 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.pca()].tolist()
         [7]
         """
-        detector = Pca(
-            n_components=n_components,
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            scale=scale,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Pca, locals()))
 
     @checked
     def gmm(
@@ -523,12 +462,4 @@ class RowRules(AccessorBase[DataT]):
         >>> df.index[df.outliers.gmm()].tolist()
         [7]
         """
-        detector = Gmm(
-            n_components=n_components,
-            threshold=threshold,
-            contamination=contamination,
-            missing=missing,
-            scale=scale,
-            random_state=random_state,
-        )
-        return cast(pd.Series, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(pd.Series, self._mask(Gmm, locals()))

@@ -6,11 +6,11 @@ from typing import Any, cast
 import pandas as pd
 
 from ..detectors.fences.base import Side, TransformName
-from ..detectors.series.bursts import Spike
 from ..detectors.series.flatline import Flatline
 from ..detectors.series.hampel import Hampel
 from ..detectors.series.level_shift import LevelShift
 from ..detectors.series.rate import Rate
+from ..detectors.series.spike import Spike
 from ..detectors.series.stl import Stl
 from ..options import Extent, Period
 from ..reports.events import Events
@@ -64,14 +64,7 @@ class SeriesRules(AccessorBase[DataT]):
         >>> s[s.outliers.spike()].to_dict()
         {20: 70}
         """
-        detector = Spike(
-            threshold=threshold,
-            period=period,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Spike, locals()))
 
     @checked
     def hampel(
@@ -124,16 +117,7 @@ class SeriesRules(AccessorBase[DataT]):
         >>> s[s.outliers.hampel(window=5)].tolist()
         [40]
         """
-        detector = Hampel(
-            window=window,
-            threshold=threshold,
-            center=center,
-            floor=floor,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Hampel, locals()))
 
     @checked
     def stl(
@@ -183,14 +167,7 @@ class SeriesRules(AccessorBase[DataT]):
         >>> s[s.outliers.stl(period=4)].tolist()
         [30]
         """
-        detector = Stl(
-            period=period,
-            threshold=threshold,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Stl, locals()))
 
     @checked
     def flatline(
@@ -229,8 +206,7 @@ class SeriesRules(AccessorBase[DataT]):
         >>> s.index[s.outliers.flatline(min_length=3)].tolist()
         [3, 4, 5]
         """
-        detector = Flatline(min_length=min_length, ignore=ignore)
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Flatline, locals()))
 
     @checked
     def rate(
@@ -269,8 +245,7 @@ class SeriesRules(AccessorBase[DataT]):
         >>> meter[meter.outliers.rate(lower=0)].to_dict()
         {3: 2}
         """
-        detector = Rate(lower=lower, upper=upper, per=per)
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Rate, locals()))
 
     @checked
     def level_shift(
@@ -309,8 +284,7 @@ class SeriesRules(AccessorBase[DataT]):
         >>> s[s.outliers.level_shift()].to_dict()
         {30: 30}
         """
-        detector = LevelShift(threshold=threshold, window=window)
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(LevelShift, locals()))
 
     def events(
         self,

@@ -9,8 +9,7 @@ from ..detectors.unjudged import warn_of_unjudged
 from ..errors import one_warning, silenced
 from ..table import Column, ColumnSelection, Table
 from ..table.spelling import Spelling
-from .partitions import Partitions
-from .scan import scan
+from .partitions import Partitions, scan
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,26 @@
-"""Learn a rule from all partitions, with the maths that pandas uses."""
+"""Learn a rule and its fills from all partitions, with the maths that pandas uses."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Floats
 from ..detectors.base import Rule, Source
+from ..detectors.detection import Detection
 from ..detectors.fences.base import FenceDetector
+from ..detectors.fills import AVERAGES, ColumnFills
 from ..errors import one_warning
 from ..stats.fence import FenceOptions
-from ..table import Table
+from ..stats.reducers import by_group
+from ..stats.tally import Tally
+from ..table import ColumnType, Table
 from .learned import Learned, learn_spellings
-from .moments import learn_mahalanobis
-from .partitions import Partitions
+from .models import learn_mahalanobis, learn_regression, require_an_axis
+from .partitions import Partitions, groups_among, scan
 from .reducer import Distributed, Samples
-from .regression import learn_regression, require_an_axis
-from .scan import scan
 
 REFUSALS: dict[Source, str] = {
     "all rows": (
@@ -33,6 +37,9 @@ REFUSALS: dict[Source, str] = {
         "ddf[~mask] or ddf.mask(mask), or name a detector."
     ),
 }
+
+# A pass may return this many distinct values of a column: some 25 MB.
+_MOST_DISTINCT = 2**20
 
 
 def must_learn(rule: Rule, like: Table) -> bool:
@@ -86,3 +93,48 @@ _LEARNERS: dict[Source, Callable[[Any, Partitions], Rule]] = {
     "moments": learn_mahalanobis,
     "least squares": learn_regression,
 }
+
+
+def learn_fills(
+    rule: Rule, example: Detection, partitions: Partitions, statistics: Collection[str]
+) -> dict[Hashable, ColumnFills]:
+    """`example` is the learned rule's detection on rows that hold every group."""
+    types = {r.column.label: r.column.type for r in example.results() if r.column.holds_numbers}
+    samples = Samples(partial(_good_values, rule, types), example.table.groups.keys)
+    partitions = Partitions(partitions.data, example.table.request)
+    found: list[dict[str, Floats]] = [{} for _ in types]
+    if averages := [name for name in AVERAGES if name in statistics]:
+        good = Distributed(partitions, samples)
+        for name in averages:
+            for own, values in zip(
+                found, getattr(good, name)().reshape(len(types), -1), strict=True
+            ):
+                own[name] = values
+    tallies: Sequence[Tally | None] = [None] * len(types)
+    if len(averages) < len(statistics):
+        tallies = partitions.reduce(partial(_tallies, samples), _merge_tallies)
+        for own, tally in zip(found, tallies, strict=True):
+            if tally and tally.is_complete:
+                own["mode"] = tally.modes(len(samples.keys))
+    return {
+        label: ColumnFills(each, own, tally)
+        for (label, each), own, tally in zip(types.items(), found, tallies, strict=True)
+    }
+
+
+def _good_values(rule: Rule, types: Mapping[Hashable, ColumnType], table: Table) -> list[Floats]:
+    results = {result.column.label: result for result in rule.detect(table).results()}
+    return [
+        np.where(results[label].good, results[label].column.read_as(each).values, np.nan)
+        for label, each in types.items()
+    ]
+
+
+def _tallies(samples: Samples, table: Table) -> list[Tally]:
+    groups = groups_among(table, samples.keys)
+    columns = (by_group(values, groups) for values in samples.columns(table))
+    return [Tally.of(good.in_order(), good.count).at_most(_MOST_DISTINCT) for good in columns]
+
+
+def _merge_tallies(parts: Sequence[list[Tally]]) -> list[Tally]:
+    return [Tally.merge(column).at_most(_MOST_DISTINCT) for column in zip(*parts, strict=True)]

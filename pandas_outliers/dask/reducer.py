@@ -9,8 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..stats.reducers import Reducer, by_group
 from ..stats.reducers.base import merge_moments
-from ..table import Table
-from ..table.groups import Keys
+from ..table import Keys, Table
 from .partitions import Partitions, groups_among
 
 _EDGES_PER_PASS = 2**18

@@ -1,9 +1,10 @@
 """The verbs on Dask: learn from all partitions, then run pandas' verb on each."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import dask.dataframe as dd
@@ -12,12 +13,12 @@ import pandas as pd
 
 from ..detectors.base import Rule
 from ..detectors.decision import Plan
-from ..detectors.detection import Detection
+from ..detectors.detection import CellDetection, Detection
 from ..detectors.fills import ColumnFills
 from ..detectors.fitted import FittedRule, with_fills
 from ..errors import silenced
 from ..lazy import cached_property
-from ..reports.summary import Summary
+from ..reports.summary import Summary, SummaryLayout, Totals, or_nothing_judged
 from ..table import Keys, Request, Table
 from ..treatments.fitting import fitted_rule
 from ..verb import Verb
@@ -30,11 +31,8 @@ from .dtypes import (
     number_dtypes,
     with_unknown_levels,
 )
-from .fills import learn_fills
-from .learning import learn, must_learn
-from .partitions import Partitions
-from .scan import scan
-from .summary import summarize
+from .learning import learn, learn_fills, must_learn
+from .partitions import Partitions, groups_among, scan
 
 
 @dataclass
@@ -144,3 +142,24 @@ def _one_partition(find: Callable[[], pd.DataFrame], meta: pd.DataFrame) -> Any:
 
 def _found(_: pd.Series, found: list[pd.DataFrame]) -> pd.DataFrame:
     return found[0]
+
+
+def summarize(
+    verb: Summary, name: str, partitions: Partitions, learn: Callable[[], tuple[Rule, Detection]]
+) -> pd.DataFrame:
+    """`learn` gives the learned rule, and its detection on rows that hold every group."""
+    example = or_nothing_judged(lambda: learn()[1], name, scan(partitions))
+    rule = learn()[0] if example.selection.columns else None
+    keys = example.table.groups.keys if verb.per_group else None
+    work = partial(_totals, rule, SummaryLayout.of(example, verb.per_group), keys)
+    return verb.lines(example, partitions.reduce(work, _add))
+
+
+def _totals(rule: Rule | None, layout: SummaryLayout, keys: Keys | None, table: Table) -> Totals:
+    detection = rule.detect(table) if rule else CellDetection.empty("", table, {})
+    ids = None if keys is None else groups_among(detection.table, keys).ids
+    return Totals.of(detection, layout, ids)
+
+
+def _add(parts: Sequence[Totals]) -> Totals:
+    return reduce(add, parts)

@@ -22,13 +22,13 @@ from .codes import code_reasons
 from .detection import Detection
 from .fences.base import FenceDetector, KnownFence
 from .fences.findings import beyond, bound_reasons
+from .fills import nearest_neighbour_value
 from .findings import Findings, Pair, merge
-from .gaps import nearest_neighbour_value
 from .kinds import CODE
-from .series.bursts import SpikeSearch
+from .series.base import Track
 from .series.gross import passing
 from .series.readings import quantile_of_rows
-from .series.track import Track
+from .series.spike import SpikeSearch
 from .wording import NEARBY
 
 # Fewer readings cannot show that neighbours predict each other.
@@ -91,9 +91,7 @@ class Auto(FenceDetector):
             return plain
         brief = passing(readings, far) | track.select(is_code)
         search = SpikeSearch(readings, track.clock, suspects=brief)
-        # A lasting run of far values is itself a sign that the order of the rows matters.
-        uses_time = search.is_predictable() | (readings.total(far & ~brief) > 0)
-        uses_time &= readings.sizes >= _FEWEST_IN_TIME
+        uses_time = search.is_predictable() & (readings.sizes >= _FEWEST_IN_TIME)
         # Rows that mostly share their times, such as a day's orders, have no order of their own.
         uses_time &= 2 * readings.total(track.clock.intervals != 0) > readings.sizes
         if not uses_time.any():

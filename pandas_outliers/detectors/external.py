@@ -12,8 +12,8 @@ from ..errors import TooFewRows, listed, quietly
 from ..table import Table, select
 from .base import Rule
 from .detection import Detection
+from .models import Fit
 from .rows.base import RowDetector
-from .rows.fit import Fit
 from .rows.model import Preparation
 
 

@@ -1,4 +1,4 @@
-"""What a column's good cells offer in place of a flagged one."""
+"""What a column's good cells offer in place of a flagged one: a statistic, or a neighbour."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ import numpy as np
 from ..arrays import Floats, Ints, Objects, take_or_nan
 from ..stats.reducers import by_group
 from ..stats.tally import Tally
-from ..table import Column, ColumnType, Groups
+from ..table import Column, ColumnType, Groups, Timeline
+from ..table.timeline import nearest_usable
 from .findings import Findings
 from .wording import plain
 
@@ -95,3 +96,40 @@ def _too_many_values(column: Column, statistic: str) -> str:
         f"{column.name!r} has too many distinct values to keep for value={statistic!r}, in a "
         "fitted rule or on Dask. Use value='median', or round the column first."
     )
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """The flagged cells that have a time, as places of a timeline. -1 stands for no neighbour."""
+
+    timeline: Timeline
+    # The rows of all flagged cells, with or without a time.
+    flagged: Ints
+    places: Ints
+    previous: Ints
+    following: Ints
+
+    @classmethod
+    def of(cls, timeline: Timeline, result: Findings) -> "Neighbours":
+        places = np.flatnonzero(timeline.arrange(result.mask))
+        neighbours = nearest_usable(timeline.arrange(result.good), places, timeline.sizes)
+        return cls(timeline, result.flagged, places, *neighbours)
+
+    def per_flag(self, per_place: Any, elsewhere: Any) -> Any:
+        """With an entry per flagged cell, in the order of the rows."""
+        per_flag = np.full(len(self.flagged), elsewhere)
+        per_flag[np.searchsorted(self.flagged, self.timeline.rows_at(self.places))] = per_place
+        return per_flag
+
+
+def nearest_neighbour_value(timeline: Timeline, result: Findings) -> Floats:
+    """For each flagged cell, that one of its two good neighbours which is closer in value."""
+    beside, values = Neighbours.of(timeline, result), result.column.values
+    before, after = (
+        np.where(places < 0, np.nan, values[timeline.rows_at(places)])
+        for places in (beside.previous, beside.following)
+    )
+    low, high = np.fmin(before, after), np.fmax(before, after)
+    is_high = values[timeline.rows_at(beside.places)] > low / 2 + high / 2
+    nearest: Floats = beside.per_flag(np.where(is_high, high, low), np.nan)
+    return nearest

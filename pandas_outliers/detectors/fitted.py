@@ -7,8 +7,7 @@ from typing import Any
 
 from ..arrays import Ints
 from ..errors import listed
-from ..table import Column, Table
-from ..table.groups import Keys
+from ..table import Column, Keys, Table
 from .base import FITTED, Rule, Tags
 from .detection import Detection
 from .fills import ColumnFills

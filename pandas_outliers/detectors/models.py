@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,9 @@ from ..arrays import Floats, Ints
 from ..errors import TooFewRows
 from ..lazy import cached_property
 from ..parallel import progress
-from ..table import Column, ColumnSelection, ColumnType, Table
-from ..table.groups import Keys
+from ..table import Column, ColumnSelection, ColumnType, Keys, Table
 
-Data = TypeVar("Data")
+Part = TypeVar("Part")
 Model = TypeVar("Model")
 
 
@@ -81,7 +80,7 @@ class Layout:
 
 
 def fit_groups(
-    fit: Callable[[Data], Model | None], groups: Iterable[Data], keys: Keys
+    fit: Callable[[Part], Model | None], groups: Iterable[Part], keys: Keys
 ) -> list[Model | None]:
     """A model for each group. Too few rows is an error only where the call has no groups."""
     models: list[Model | None] = []
@@ -112,3 +111,16 @@ def needed_columns(table: Table, types: Mapping[Hashable, ColumnType]) -> list[C
     is_same_series = table.stands_for(types)
     columns = table.columns if is_same_series else table.find(list(types), "The fitted rule")
     return [column.read_as(each) for column, each in zip(columns, types.values(), strict=True)]
+
+
+class Fit(NamedTuple):
+    """A row detector's result. A row is flagged when its score exceeds the cutoff."""
+
+    scores: Floats
+    cutoff: float
+    # Scores new rows, each on its own. It pickles.
+    scorer: Callable[[Floats], Floats]
+    # No row of a table like this one can score more.
+    ceiling: float = np.inf
+    # The cutoff for rows that took no part in the fit, where it differs.
+    new_cutoff: float | None = None

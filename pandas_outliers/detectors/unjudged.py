@@ -8,8 +8,7 @@ import numpy as np
 from ..arrays import Bools, Ints
 from ..errors import warn
 from ..stats.fence import Fence
-from ..table import Table
-from ..table.groups import Keys
+from ..table import Keys, Table
 from .detection import Detection
 from .findings import Findings
 from .kinds import MARKED

@@ -207,7 +207,7 @@ class Ballot(NamedTuple):
     target: LevelKey
     tallies: list[VoteCounts]
 
-    def count(self, rows: Floats) -> Outcome:
+    def outcome(self, rows: Floats) -> Outcome:
         levels = self.target.classes(rows)
         expected, scores = rows[:, self.target.column].copy(), np.zeros(len(rows))
         margin, decisive = np.zeros(len(rows), dtype=np.intp), np.full(len(rows), -1)
@@ -253,7 +253,7 @@ def worst_outvoted(ballots: Sequence[Ballot], rows: Floats) -> tuple[Ints, Float
     """For each row: the column, expected level and score of that cell; or -1, NaN and 0."""
     worst = np.array([[0.0], [-1], [np.nan], [0]]).repeat(len(rows), axis=1)
     for ballot in ballots:
-        outcome = ballot.count(rows)
+        outcome = ballot.outcome(rows)
         at = np.flatnonzero((rank := outcome.rank) > worst[0])
         worst[:, at] = np.broadcast_arrays(
             rank[at], ballot.target.column, outcome.expected[at], outcome.scores[at]

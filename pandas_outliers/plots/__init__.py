@@ -1,24 +1,15 @@
 """Plots of a detection. The other modules import Matplotlib, so they load with the first plot."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..detectors.detection import Detection
 from ..errors import check_choice
-from ..table import Data
 from ..verb import Verb
 
-__all__ = ["PLOT_KINDS", "Overlay", "Plot"]
+__all__ = ["PLOT_KINDS", "Plot"]
 
 PLOT_KINDS = ("index", "box", "hist", "counts", "scatter", "score", "influence", "scalers")
-
-
-class Overlay(NamedTuple):
-    """A treatment to draw on top of the data."""
-
-    name: str
-    treat: Callable[[Detection], Data]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +21,7 @@ class Plot(Verb):
     figsize: Any = None
     title: str | None = None
     plot_kws: Any = None
-    # An `Overlay`, or None.
+    # The name of a treatment to draw on top of the data, with its function of the detection.
     treatment: Any = None
 
     def apply(self, detection: Detection) -> Any:

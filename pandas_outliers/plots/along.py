@@ -38,7 +38,7 @@ def index(detection: Detection, canvas: Canvas) -> None:
         or not (has_levels(result.column) or (source and source.position == result.column.position))
     ]
     shown = parts.columns_by_group(table, wanted or results, canvas, _MOST_PANELS)
-    treated = Table(canvas.overlay.treat(detection), Request()) if canvas.overlay else None
+    treated = Table(canvas.overlay[1](detection), Request()) if canvas.overlay else None
     axes = canvas.panels([3.8 if len(shown) == 1 else 2.0] * len(shown), width=10)
     spans = {}
     for ax, part in zip(axes, shown, strict=True):
@@ -84,7 +84,7 @@ def _series(ax: Any, part: Part, treated: Table | None, canvas: Canvas) -> Float
         marks.plain_points(ax, x, y, flagged, canvas.style)
     if treated is not None and canvas.overlay is not None:
         column = treated.columns[result.column.position].read_as(result.column.type)
-        _overlay(ax, x, y_axis(column.values[rows]), flagged, f"after {canvas.overlay.name}")
+        _overlay(ax, x, y_axis(column.values[rows]), flagged, f"after {canvas.overlay[0]}")
     for bound in marks.in_sight(ax.yaxis, y_axis(part.bounds), y):
         ax.plot(x[[0, -1]], [bound, bound], label="bounds", **marks.BOUND_LINE)
     if result.group_bounds is None and result.bounds is not None and np.isfinite(y).any():

@@ -12,8 +12,7 @@ from matplotlib.path import Path
 from ..arrays import Bools, Floats
 from ..table import Column
 from . import dates, words
-from .squeeze import Squeeze
-from .ticks import LARGEST, NumberFormat, RoundTicks
+from .ticks import LARGEST, NumberFormat, RoundTicks, Squeeze
 
 _SECONDS_IN = {
     "days": 86_400,

@@ -1,13 +1,14 @@
 """The figure, its panels, its title and its legend."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Ints
-from . import Overlay
+from ..detectors.detection import Detection
+from ..table import Data
 
 
 @dataclass
@@ -18,7 +19,8 @@ class Canvas:
     figsize: tuple[float, float] | None
     # The caller's keywords for the unflagged data.
     style: dict[str, Any]
-    overlay: Overlay | None
+    # The name of a treatment to draw on top of the data, and the function that applies it.
+    overlay: tuple[str, Callable[[Detection], Data]] | None
     axes: list[Any] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 

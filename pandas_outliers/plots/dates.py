@@ -11,8 +11,7 @@ from matplotlib.ticker import Formatter
 from ..arrays import Floats
 from ..table import Column
 from . import words
-from .squeeze import Squeeze
-from .ticks import RoundTicks
+from .ticks import RoundTicks, Squeeze
 
 # Matplotlib raises beyond the years 1 to 9999, which a margin or a tick may pass from here on.
 _SAFE_YEARS = np.array(["1000", "9000"], dtype="M8[s]")

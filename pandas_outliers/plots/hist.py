@@ -12,8 +12,7 @@ from .axis import axis_for, is_free, set_scale
 from .canvas import Canvas
 from .counts import level_bars
 from .parts import Part
-from .squeeze import Squeeze
-from .ticks import NumberFormat, RoundTicks
+from .ticks import NumberFormat, RoundTicks, Squeeze
 
 _MOST_PANELS = 9
 # As shares of the tallest bar: a bar too low to notice, and the strip of marks below the bars.

@@ -11,9 +11,8 @@ from .along import follows_row_order, index
 from .box import box
 from .canvas import Canvas
 from .counts import counts
-from .diagnostics import influence, score
+from .diagnostics import influence, scalers, score
 from .hist import hist
-from .scalers import scalers
 from .scatter import scatter
 from .words import has_levels
 

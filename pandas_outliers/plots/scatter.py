@@ -14,10 +14,9 @@ from . import marks, parts, words
 from .along import row_axis
 from .axis import axis_for
 from .canvas import Canvas
-from .cloud import Side, cloud
+from .cloud import Side, cloud, principal_components
 from .hist import histogram
 from .parts import Part
-from .projection import principal_components
 
 _MOST_PANELS, _MOST_CURVES, _MOST_RANGES = 6, 12, 100
 # An ellipse is worth seeing whole, so it may widen the frame by this share of the data's range.

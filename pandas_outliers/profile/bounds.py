@@ -15,18 +15,15 @@ from .cuts import (
     cut_far_values,
     cut_signs,
     cut_tails,
-    far_gap,
     fit_tails,
     short_sample_gap,
 )
-from .sides import OUTWARD, VISIBLE_GAP, Cut, Sides
+from .sides import FAR_GAP, OUTWARD, VISIBLE_GAP, Cut, Sides
 
 # This many values without a negative show that the column cannot have one.
 ENOUGH_TO_KNOW_THE_SIGN = 100
 # Good values that are all equal have no range. Their bound lies this share of the way to the rest.
 _BESIDE_A_CONSTANT = 0.05
-# A bound this near to a value that was cut off, or past it, goes halfway across the gap instead.
-_NEAR_THE_CUT = 0.05
 
 
 @dataclass(frozen=True)
@@ -92,11 +89,11 @@ def _bounds(sides: Sides, good: Cut, tails: Tails) -> Floats:
     visible = (VISIBLE_GAP - 1) * (good.inner - sides.median)
     visible = np.maximum(visible, (VISIBLE_SHARE + for_few) * span)
     bounds = np.maximum(OUTWARD * tails.centre + tails.reach, good.inner + visible)
-    bounds = np.minimum(bounds, good.inner + (far_gap(sides.levels(good)) + for_few) * span)
+    bounds = np.minimum(bounds, good.inner + (FAR_GAP + for_few) * span)
 
     gap, halfway = good.outer - good.inner, good.inner / 2 + good.outer / 2
     bounds = np.where((span == 0) & (gap < np.inf), good.inner + _BESIDE_A_CONSTANT * gap, bounds)
-    bounds = np.where(bounds < good.outer - _NEAR_THE_CUT * gap, bounds, np.fmin(bounds, halfway))
+    bounds = np.where(bounds < good.outer, bounds, halfway)
     is_positive = (
         values.is_as_typed & (values.count >= ENOUGH_TO_KNOW_THE_SIGN) & (good.inner[0] <= 0)
     )

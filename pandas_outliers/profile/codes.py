@@ -23,8 +23,6 @@ _FLOAT32_ROUNDING = 1e-7
 _MOST_AT_AN_END = 4
 # A true extreme may well occur twice. A value that occurs five times is no straggler in a tail.
 _FEWEST_REPEATS, _WELL_FILLED = 3, 5
-# A repeated value stands out among its side's flags where it makes up this share of them.
-_SHARE_OF_FLAGS = 0.2
 # Nines are less suspect where other lone values lie within this share of their size.
 _NEARBY = 0.3
 # Zeros are foreign to a column where they lie this many times as far from its median as its first
@@ -132,12 +130,11 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
         negatives = (is_cut & (values < 0) & ~is_witnessed)[:, 0].sum(axis=0)
         is_witnessed |= is_cut & is_as_typed & _foreign_sign(sides, good, negatives)
         # Several different negatives in a positive column are wrong signs, such as refunds.
-        stands_out = is_cut & ((values >= 0) | (negatives <= 2) | (good.inner[0] > 0))
-        stands_out &= repeats >= _SHARE_OF_FLAGS * good.beyond
+        may_be_code = is_cut & ((values >= 0) | (negatives <= 2) | (good.inner[0] > 0))
         # Instruments and file formats write huge numbers for "no data".
         is_huge = is_cut & is_as_typed & (np.abs(values) > LEAST_CEILING)
-        is_possible = (stands_out & (repeats >= _WELL_FILLED)) | is_huge | (strengths > 0)
-        is_repeated = stands_out & (repeats >= _FEWEST_REPEATS)
+        is_possible = (may_be_code & (repeats >= _WELL_FILLED)) | is_huge | (strengths > 0)
+        is_repeated = may_be_code & (repeats >= _FEWEST_REPEATS)
         strengths = np.select(
             [is_witnessed, is_possible, is_repeated], [WITNESSED, POSSIBLE, REPEATED]
         )
@@ -204,7 +201,6 @@ def _far_nines(sides: Sides, good: Cut) -> Bools:
     # One digit, or one cell, could well be true, and needs the gap of any far value.
     is_repeated = (repeats > 1) & (np.abs(values) != 9)
     is_far = ends - good.inner > np.where(is_repeated, FAR_GAP / 2, FAR_GAP) * span
-    is_far |= (values < 0) & (good.inner[0] <= 0) & (repeats > 1) & (ends - good.inner > span)
     found &= is_far & (crowd < repeats) & ((values != 9) | (repeats == good.beyond))
     # Among prices of 19, 29 and 49, one of 99 is no surprise.
     ends_in_nine = (~is_cut & (values % 10 == 9)).sum(axis=0)

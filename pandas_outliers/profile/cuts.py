@@ -24,20 +24,20 @@ from .sides import (
     cut_after,
 )
 
-# The gap that is needed, in ranges of the rest. These were chosen on the scorecard's real columns,
-# and lie just off whole numbers so that rounding never decides.
+# The cutoffs were chosen on the scorecard's real columns. Gaps are in ranges of the rest, and lie
+# just off round numbers so that rounding never decides. Repeated nines need the least.
 _NINES_GAP = 0.91
 # Nines that are just the next level, as in grades 9 to 12, are no code: they must skip a step.
 _NINES_STEPS = 1.5
-_REPEATED_GAP = 2.01
 # Few levels may be a design, such as doses of 0, 1, 2 and 10.
-_REPEATED_GAP_BESIDE_FEW_LEVELS = 8.01
+_GAP_BESIDE_FEW_LEVELS = 8.01
 # Fewer levels have no range to speak of. A common value beside them is one more level, unless its
 # sign or size is another.
 _LEVELS_OF_A_SCALE = 5
 # One value that makes up this share of a cut stands for all of it.
 _NEARLY_ALL = 0.8
-# A few values can lie close together by chance. This adds 30 beside three, and 4 beside five.
+# A few values can lie close together by chance, so a short sample needs a wider gap: this many
+# more ranges, over the cube of its count less one.
 _SHORT_SAMPLE_GAP = 240
 # More scattered values than this are a second hump.
 _MOST_SCATTERED_SHARE, _MOST_SCATTERED = 0.1, 2
@@ -45,10 +45,8 @@ _MOST_SCATTERED_SHARE, _MOST_SCATTERED = 0.1, 2
 _ENOUGH_TIES = 20
 # Otherwise it must differ by this many times the constant, as a slipped decimal point does.
 _TIMES_THE_CONSTANT = 8.01
-# Or be repeated nines of two digits or more.
-_NINES_BESIDE_A_CONSTANT = 50
 
-# The cutoffs were chosen on the scorecard's real columns.
+# More negatives than this belong to their column.
 _MOST_NEGATIVE_SHARE, _MOST_NEGATIVES = 0.03, 2
 # A gap is measured against the stretch that the lowest values above it cover.
 _LOWEST, _LOWEST_SHARE = 20, 0.2
@@ -60,27 +58,20 @@ _STEPS = 1.81
 _ZERO_RANGE_SHARE, _PER_SHARE_OF_ZEROS, _TOP = 0.15, 1.8, 0.99
 # Beside a few levels, such as fees of 2.5 and 2.75, a common zero is one more level.
 _MOST_ZEROS_BESIDE_FEW_LEVELS = 0.06
-# Counts this low at the edge of a column are those of a tail.
-_THIN = 3
+# Two small counts may differ by this much.
+_BY_CHANCE = 3
 
 # The outermost values never enter the fit, so that errors cannot stretch their own bound.
 _IGNORED_SHARE = 0.07
 _MOST_IGNORED_OF_A_SIDE = 0.25
 # A side with few values is drawn towards a moderately long tail, as if by this many more.
 _PRIOR_G, _PRIOR_VALUES = 0.4, 40
-_LARGEST_G = 1.3
-# Values beyond a large tie are a whole distribution, not half of one, and reach further.
-_EXTRA_G_BEYOND_TIES = 0.6
 # How many clean values per column are expected beyond the fitted tail, and beyond a normal one.
 _BEYOND_FITTED, _BEYOND_NORMAL = 0.1, 0.003
 # Further out than this, the error in g outweighs what the fit can tell.
 _FURTHEST_FITTED_Z = 4.3
-_SPARSE_SIDE_SHARE = 0.05
 # To show in a plot, a gap must be this share of the range of the values before it.
 VISIBLE_SHARE = 0.251
-# Errors stretch the fit a little. So after a gap as wide as the tail before it, they may begin at
-# this share of its reach, if they end beyond it.
-_NEARLY = 0.7
 # Of the values beyond a tail's reach, a shelf has this share beyond twice the reach. Even a tail
 # as long as Cauchy's has only a half there.
 _SHELF_SHARE, _FEWEST_ON_A_SHELF = 0.6, 10
@@ -111,7 +102,7 @@ def cut_far_values(sides: Sides) -> Cut:
         others, levels = cuts.beyond + kept.beyond[::-1], sides.levels(kept)
         needed = _gap_needed(sides, beyond, kept, levels) + short_sample_gap(count - others)
         is_far = cuts.outer - cuts.inner > needed * (cuts.inner + kept.inner[::-1])
-        is_far = np.where(levels > 1, is_far, _is_far_from_a_constant(sides, beyond, others))
+        is_far = np.where(levels > 1, is_far, _is_far_from_a_constant(sides, others))
         fails = is_open & (cuts.beyond == kept.beyond) & ~(is_far & (2 * others < count))
         if not fails.any():
             return kept
@@ -120,13 +111,6 @@ def cut_far_values(sides: Sides) -> Cut:
         waits = np.asarray(fails.any(axis=0))[::-1] & (distance > distance[::-1])
         is_open &= ~fails | waits
     return sides.uncut
-
-
-def far_gap(levels: Ints) -> Floats:
-    """The gap that is far beside this many distinct values, each taken as an interval."""
-    return np.asarray(
-        FAR_GAP * np.where(levels < MANY_LEVELS, levels / np.maximum(levels - 1, 1), 1)
-    )
 
 
 def short_sample_gap(count: Ints) -> Floats:
@@ -138,28 +122,28 @@ def _gap_needed(sides: Sides, beyond: _Beyond, kept: Cut, levels: Ints) -> Float
     is_other_sign = (outer * inner < 0) & (inner * kept.inner[::-1] <= 0)
     is_other_size = np.abs(outer) > _TIMES_THE_CONSTANT * np.abs(inner)
     is_foreign = sides.values.is_as_typed & (is_other_sign | is_other_size)
-    for_nines = np.maximum(_NINES_GAP, _NINES_STEPS / np.maximum(levels - 1, 1))
     return np.select(
         [
             beyond.is_mostly_nines,
-            beyond.is_mostly_one_value & (levels >= MANY_LEVELS),
             ~beyond.is_common | (levels >= MANY_LEVELS),
             beyond.is_mostly_one_value & ((levels >= _LEVELS_OF_A_SCALE) | is_foreign),
         ],
-        [for_nines, _REPEATED_GAP, far_gap(levels), _REPEATED_GAP_BESIDE_FEW_LEVELS],
+        [
+            np.maximum(_NINES_GAP, _NINES_STEPS / np.maximum(levels - 1, 1)),
+            FAR_GAP,
+            _GAP_BESIDE_FEW_LEVELS,
+        ],
         np.inf,
     )
 
 
-def _is_far_from_a_constant(sides: Sides, beyond: _Beyond, others: Ints) -> Bools:
+def _is_far_from_a_constant(sides: Sides, others: Ints) -> Bools:
     count, constant = sides.values.count, sides.cuts.inner
     gap = sides.cuts.outer - constant
     is_lone = (count - others >= _ENOUGH_TIES) & are_lone(others, count)
     is_gross = (gap > _TIMES_THE_CONSTANT * np.abs(constant)) & (constant != 0)
     is_gross &= sides.values.is_as_typed & (others <= np.maximum(_MOST_SCATTERED_SHARE * count, 1))
-    return np.asarray(
-        is_lone | is_gross | (beyond.is_mostly_nines & (gap > _NINES_BESIDE_A_CONSTANT))
-    )
+    return np.asarray(is_lone | is_gross)
 
 
 def _look_beyond(sides: Sides) -> _Beyond:
@@ -178,7 +162,7 @@ def _look_beyond(sides: Sides) -> _Beyond:
             commonest = np.maximum(commonest, cells * ~are_nines)
     # Beside a large tie, such as zeros, the values that differ are a distribution of their own.
     most = np.minimum(_MOST_SCATTERED_SHARE * sides.values.count, sides.differing / 2)
-    most = np.maximum(most, _MOST_SCATTERED + are_lone(sides.differing, sides.values.count))
+    most = np.maximum(most, _MOST_SCATTERED)
     return _Beyond(
         is_mostly_nines=2 * nines > cuts.beyond,
         is_mostly_one_value=commonest > _NEARLY_ALL * cuts.beyond,
@@ -197,7 +181,6 @@ class _Start(NamedTuple):
     stretch: Floats
     # How often the first value occurs.
     repeats: Ints
-    median: Floats
     top: Floats
 
     @property
@@ -239,12 +222,8 @@ def _is_lone_negative(sides: Sides, start: _Start, negatives: Ints) -> Bools:
     repeats = (sides.repeats[:, 0] * (sides.ends[:, 0] == value)).sum(axis=0)
     is_lone = (repeats > 1) & (negatives <= repeats) & (sides.levels(start.kept) >= MANY_LEVELS)
     is_lone &= (value == np.rint(value)) | is_nines(value)
-    if not is_lone.any():
-        return is_lone  # type: ignore[no-any-return]
-    under = sides.values.count_under(np.stack([start.median, np.nextafter(start.median, np.inf)]))
-    # A few negatives only end a tail where the values just above them are rare too.
-    is_thin = (start.repeats <= _THIN) | (2 * start.repeats < under[1] - under[0])
-    ends_a_tail = is_thin & (repeats <= start.repeats + _THIN)
+    # A few negatives only end a tail where the value just above them is about as rare.
+    ends_a_tail = repeats <= start.repeats + _BY_CHANCE
     # A design, such as minutes since a meal, holds each of its values equally often.
     is_planned = (sides.repeats[: MANY_LEVELS // 2, 0] == repeats).all(axis=0)
     return is_lone & (start.stands_apart(_NEGATIVE_GAP) | ~ends_a_tail) & ~is_planned  # type: ignore[no-any-return]
@@ -257,14 +236,14 @@ def _starts(sides: Sides, kept: Cut) -> list[_Start]:
     under, last, first = values.split(edges)
     through, _, second = values.split(np.nextafter(first, np.inf))
     above = values.count - kept.beyond[1] - under - 1
-    steps = [np.minimum(_LOWEST, _LOWEST_SHARE * above + 1), 0.5 * above, _TOP * above]
+    steps = [np.minimum(_LOWEST, _LOWEST_SHARE * above + 1), _TOP * above]
     ranks = under + np.array(steps).astype(np.intp)
-    low, median, top = values.at(np.concatenate(ranks)).reshape(ranks.shape)
+    low, top = values.at(np.concatenate(ranks)).reshape(ranks.shape)
     cuts = (
         Cut(*(np.stack([new, old[1]]) for new, old in zip(lower, kept, strict=True)))
         for lower in zip(under, -first, -last, strict=True)
     )
-    facts = second - first, low - first, through - under, median, top
+    facts = second - first, low - first, through - under, top
     return [_Start(*each) for each in zip(cuts, *facts, strict=True)]
 
 
@@ -298,13 +277,12 @@ def fit_tails(values: Reducer, kept: Cut) -> Tails:
 
     g = np.log(np.maximum(outer / inner - 1, 1e-9)) / (outer_z / 2)
     g = (np.maximum(g, -1) * sides + _PRIOR_G * _PRIOR_VALUES) / (sides + _PRIOR_VALUES)
-    g = np.clip(g + _EXTRA_G_BEYOND_TIES * np.maximum(1 - 2 * sides / count, 0), 1e-6, _LARGEST_G)
+    g = np.maximum(g, 1e-6)
 
     fitted_z = np.minimum(-ndtri(_BEYOND_FITTED / np.maximum(count, 100)), _FURTHEST_FITTED_Z)
     normal_z = -ndtri(_BEYOND_NORMAL / count) * (1 + 2 / np.maximum(sides, 1))
     growth = np.maximum(np.expm1(g * fitted_z) / np.expm1(g * outer_z), normal_z / outer_z)
-    reach = _lend_to_sparse_side(np.where(sides > 0, outer * growth, 0.0), sides, count)
-    return Tails(median, reach)
+    return Tails(median, np.where(sides > 0, outer * growth, 0.0))
 
 
 def _is_next_level(sides: Sides, kept: Cut) -> Bools:
@@ -332,14 +310,6 @@ def _without_ties(values: Reducer, depths: Floats) -> Floats:
     return np.where(ties > 1, found + step * ((from_tie - depths - 0.5) / ties - 0.5), found)
 
 
-def _lend_to_sparse_side(reach: Floats, sides: Ints, count: Ints) -> Floats:
-    """A side that holds next to nothing may hold only errors, so it takes the other's reach."""
-    other_reach, other_side = reach[::-1], sides[::-1]
-    is_sparse = sides <= _SPARSE_SIDE_SHARE * count + 1
-    is_weaker = (sides < other_side) | ((sides == other_side) & (reach > other_reach))
-    return np.where(is_sparse & is_weaker, other_reach, reach)
-
-
 def cut_tails(sides: Sides, kept: Cut, tails: Tails) -> Cut:
     """Move each cut in to where values lie beyond the tail's reach, and do not continue it."""
     cuts, centre = sides.cuts, OUTWARD * tails.centre
@@ -347,9 +317,7 @@ def cut_tails(sides: Sides, kept: Cut, tails: Tails) -> Cut:
     span = cuts.inner + np.minimum(kept.inner, limit)[::-1]
     needed = VISIBLE_SHARE + short_sample_gap(sides.values.count - cuts.beyond - kept.beyond[::-1])
     is_apart = sides.is_gap & (cuts.outer - cuts.inner > needed * span)
-    is_wide = cuts.outer - centre > np.maximum(2 * (cuts.inner - centre), _NEARLY * tails.reach)
-    is_apart &= (cuts.outer > limit) | (is_wide & (kept.inner > limit))
-    is_apart &= cuts.beyond > kept.beyond
+    is_apart &= (cuts.outer > limit) & (cuts.beyond > kept.beyond)
     kept = cuts.first(is_apart & ~sides.is_log_step & ~_is_next_level(sides, kept), kept)
     if not (kept.inner > limit + tails.reach).any():
         return kept

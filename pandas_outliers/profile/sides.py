@@ -123,9 +123,6 @@ class Sides:
         listed = is_within.sum(axis=0)
         ends_meet = ~(self.ends[-1].sum(axis=0) > 0)
         count = np.maximum(np.where(ends_meet, listed.max(axis=0), listed.sum(axis=0)), 2)
-        # The values that were cut off may fill both lists. Few ties then show many levels.
-        has_few_ties = MANY_LEVELS * (self.values.count - self.differing) < self.values.count
-        count = np.where(~ends_meet & has_few_ties, np.maximum(count, MANY_LEVELS), count)
         is_constant = kept.inner.sum(axis=0) <= self.values.noise * np.abs(kept.inner[0])
         return np.where(is_constant, 1, count)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..detectors.base import Rule
 from ..detectors.detection import Detection
-from ..detectors.fences.bounds_table import FIELDS
+from ..detectors.fences.limits import FIELDS
 from ..detectors.wording import decoded_bounds
 from ..table import Table
 from ..table.column import join_cells

@@ -9,7 +9,7 @@ from ..arrays import Floats, subsample
 from ..errors import check_choice, quietly
 from ..options import Count, check_option
 from ..table import Data, Table
-from .reference import column_pairs, reference_table
+from .scale import column_pairs, reference_table
 
 _KMEANS_ROWS = 200_000
 

@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import ROUNDING, Floats
-from ..stats.reducers.whole import Whole
+from ..stats.reducers import Whole
 
 _QUANTILES = 1000
 # Keeps the normal scores of the extremes finite.

@@ -83,5 +83,8 @@ class Blame:
         aside = set_aside(lambda at, aside: predict(at, aside)[1], scores, wild, most=1)
         at = np.flatnonzero((aside != wild).any(axis=1))
         mean[at], scores[at] = predict(at, aside[at])
-        cells = every, np.where(aside.any(axis=1)[:, None] & ~aside, -1, scores).argmax(axis=1)
+        cells = (
+            every,
+            np.where(aside.any(axis=1, keepdims=True) & ~aside, -1, scores).argmax(axis=1),
+        )
         return cells[1], (self.centre + self.scale * mean)[cells], scores[cells]

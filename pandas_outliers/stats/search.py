@@ -1,10 +1,12 @@
-"""Exact nearest neighbours: a KD-tree for few columns, matrix products for many."""
+"""Duplicate rows, and exact nearest neighbours: a KD-tree for few columns, products for many."""
+
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..parallel import blocks, in_threads
-from .distinct import distinct_rows
 
 # A tree search visits about this many points, times two for each column, in matrix-product terms.
 _TREE_WORK = 400
@@ -17,6 +19,23 @@ _SPARE_NEIGHBOURS = 4
 _LEAF, _BUNDLE = 32, 32
 # 8 MB of float32.
 _CELLS_PER_PRODUCT = 2**21
+
+
+class Distinct(NamedTuple):
+    first: Ints
+    # For each row, its position among the distinct ones.
+    ids: Ints
+
+
+def distinct_rows(rows: Floats) -> Distinct:
+    ids = np.zeros(len(rows), dtype=np.intp)
+    for column in rows.T:
+        part, values = pd.factorize(column)
+        if len(values) == len(rows):
+            return Distinct(part, part)
+        ids = pd.factorize(ids * len(values) + part)[0]
+    # Codes are handed out in order, so a new one is a new running maximum.
+    return Distinct(np.flatnonzero(np.diff(np.maximum.accumulate(ids), prepend=-1)), ids)
 
 
 def distinct_points(rows: Floats) -> tuple[Floats, Ints]:

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Bools, Floats
-from .reducers import Reducer
-from .reducers.whole import Whole
+from .reducers import Reducer, Whole
 
 # Turns the MAD of normal data into its standard deviation.
 MAD_TO_SD = 1.482602218505602

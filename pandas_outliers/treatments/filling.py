@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
 from ..detectors.detection import Detection
+from ..detectors.fills import Neighbours
 from ..detectors.findings import Findings
-from ..detectors.gaps import Gaps
 from ..errors import listed, warn
 from ..options import Extent
 from ..table import Table, Timeline, writing
@@ -40,9 +40,9 @@ class Ffill(_FromNeighbours):
     called = "ffill"
 
     def change(self, detection: Detection, result: Findings) -> pd.Series:
-        gaps = Gaps.of(detection.table.timeline, result)
-        nearest = gaps.timeline.rows_at(self._choose(gaps.previous, gaps.following))
-        return writing.copy_cells(result.column, result.flagged, gaps.per_flag(nearest, -1))
+        beside = Neighbours.of(detection.table.timeline, result)
+        nearest = beside.timeline.rows_at(self._choose(beside.previous, beside.following))
+        return writing.copy_cells(result.column, result.flagged, beside.per_flag(nearest, -1))
 
     def _choose(self, previous: Ints, following: Ints) -> Ints:
         return _or(previous, following)
@@ -80,28 +80,28 @@ class Interpolate(_FromNeighbours):
     def change(self, detection: Detection, result: Findings) -> pd.Series:
         if not (result.column.holds_numbers or detection.selection.named):
             return result.column.series
-        gaps = Gaps.of(detection.table.timeline, result)
-        timeline = gaps.timeline
-        left, right = _or(gaps.previous, gaps.following), _or(gaps.following, gaps.previous)
+        beside = Neighbours.of(detection.table.timeline, result)
+        timeline = beside.timeline
+        left, right = _or(beside.previous, beside.following), _or(beside.following, beside.previous)
         start = timeline.times_at(left)
         span = timeline.times_at(right) - start
-        share = np.where(span > 0, (timeline.times_at(gaps.places) - start) / span, 0.5)
+        share = np.where(span > 0, (timeline.times_at(beside.places) - start) / span, 0.5)
         is_too_long = np.zeros(len(share), dtype=bool)
         if (longest := self._longest_gap(timeline)) is not None:
-            is_too_long = _gap_lengths(gaps, isinstance(self.max_gap, Integral)) > longest
+            is_too_long = _gap_lengths(beside, isinstance(self.max_gap, Integral)) > longest
         if not result.column.holds_numbers:
             # Nothing lies between two levels, so the nearer one is taken.
             nearer = timeline.rows_at(np.where(share > 0.5, right, left))
-            sources = gaps.per_flag(np.where(is_too_long, -1, nearer), -1)
+            sources = beside.per_flag(np.where(is_too_long, -1, nearer), -1)
             return writing.copy_cells(result.column, result.flagged, sources)
         values = result.column.values
         share = (share > 0.5) * 1.0 if self.method == "nearest" else share
         first, last = values[timeline.rows_at(left)], values[timeline.rows_at(right)]
         filled = np.where(left >= 0, first + (last - first) * share, np.nan)
         if self.method not in ("linear", "time", "nearest"):
-            _bend(filled, gaps.places, span > 0, self.method, timeline, result)
+            _bend(filled, beside.places, span > 0, self.method, timeline, result)
         filled[is_too_long] = np.nan
-        return writing.write(result.column, result.flagged, gaps.per_flag(filled, np.nan))
+        return writing.write(result.column, result.flagged, beside.per_flag(filled, np.nan))
 
     def _longest_gap(self, timeline: Timeline) -> float | None:
         if isinstance(self.max_gap, Integral):
@@ -113,13 +113,13 @@ def _or(wanted: Ints, otherwise: Ints) -> Ints:
     return np.where(wanted >= 0, wanted, otherwise)
 
 
-def _gap_lengths(gaps: Gaps, in_rows: bool) -> Floats:
+def _gap_lengths(beside: Neighbours, in_rows: bool) -> Floats:
     """The rows, or the time, between the good cells on either side; at an end, up to that end."""
-    timeline = gaps.timeline
-    starts, ends = timeline.edges_of(timeline.group_of(gaps.places))
+    timeline = beside.timeline
+    starts, ends = timeline.edges_of(timeline.group_of(beside.places))
     if in_rows:
-        return _or(gaps.following, ends) - _or(gaps.previous, starts - 1) - 1.0
-    first, last = _or(gaps.previous, starts), _or(gaps.following, ends - 1)
+        return _or(beside.following, ends) - _or(beside.previous, starts - 1) - 1.0
+    first, last = _or(beside.previous, starts), _or(beside.following, ends - 1)
     return np.asarray(timeline.times_at(last) - timeline.times_at(first))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...parallel import CACHED_VALUES, blocks
 from ...stats.gaussian import Gaussian, diagonal_blocks
-from .bases import N_BASES
+from .features import N_BASES
 
 RIDGE = 1.0  # times features per row, times the variance left unexplained
 RIDGE_ROUNDS = 4

@@ -14,9 +14,8 @@ from ...arrays import Floats, Ints, Rows
 from ...errors import CannotRun, TooFewRows
 from ...parallel import blocks, in_threads
 from ..votes import OUTVOTED, Ballot, LevelKey, learn_ballots
-from .bases import MAX_LEVELS, MIN_ROWS, has_few_levels
-from .learning import learn_numbers
-from .number_model import NumberModel
+from .features import MAX_LEVELS, MIN_ROWS, has_few_levels
+from .numbers import NumberModel, learn_numbers
 
 MAX_COLUMNS = 200
 BLOCK_CELLS = 400_000
@@ -118,7 +117,7 @@ class Model:
         """Record the votes on the cells that are present. Gives each row's worst column, or -1."""
         worst, worst_rank = np.full(len(rows), -1), np.zeros(len(rows))
         for ballot in self.ballots:
-            column, outcome = ballot.target.column, ballot.count(rows)
+            column, outcome = ballot.target.column, ballot.outcome(rows)
             present = ~np.isnan(rows[:, column])
             cell = at[present], column
             cells.expected[cell], cells.scores[cell] = (

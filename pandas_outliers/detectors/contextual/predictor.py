@@ -1,18 +1,79 @@
-"""Predict each number from the trusted cells of its row."""
+"""Predict each number from the trusted cells of its row, and learn the usual size of the errors."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...stats.blame import ODD_SCORE, set_aside
-from .bases import N_BASES, Bases
+from ...stats.spreads import quantile
+from .features import N_BASES, Bases, has_few_levels, is_common
 from .joint import Joint
-from .spread import Spread
+
+BIN_ROWS = 40
+MAX_BINS = 12
+BIN_QUANTILE = 0.9
+TAIL_QUANTILES = (0.9, 0.97)  # the wider reading wins, which gives heavy tails more room
+TAIL_ROWS = 4  # rows that stay beyond any quantile used, since they may be the wrong ones
+BIN_PRIOR_ROWS = 50  # a bin of this size counts as much as the whole column
+SIDE_PRIOR_ROWS = 200  # with fewer rows, the two sides mostly share one spread
+MIN_FACTOR = 1e-3
+TAIL_RATIOS = (3.8, 4.6)  # light and heavy: the 99% point of the errors' sizes over their median
+TAIL_POWERS = (0.95, 0.85)
 
 MAX_BLAMED = 4  # per row, besides the wild cells
 ABSURD = 30.0  # cells that score this high are wrong even if they agree, as in a row of -999
 STEP_SHARE = 0.3  # the least spread, in recorded steps: being one step off is rounding
+
+CHOICE_ROWS = 1_500  # enough to choose among four bases
+MIN_SPREAD = 1e-3  # in standard deviations of the column: finer differences are rounding
+BASIS_FREEDOM = 8  # bases compete on the likelihood of Student's t
+TIED_SCORE = 2.5  # in a mostly tied column, three in four of the other values score below this
+# In a column of few levels, each common level's cells score below this, but for a few wrong ones.
+LEVEL_SCORE = 3.5
+WRONG_SHARE, WRONG_ROWS = 0.05, 3
+
+
+class Spread(NamedTuple):
+    """Factors on the joint model's standard deviation, by predicted size and by side."""
+
+    knots: Floats
+    factors: Floats
+    tails: Floats
+    power: float  # on small spreads: heavy tails reach further the tighter the relation is
+
+    def sides(self, mean: Floats) -> Floats:
+        """The factors below and above each prediction, as (2, rows)."""
+        return np.outer(self.tails, np.interp(mean, self.knots, self.factors))
+
+
+def learn_spread(mean: Floats, errors: Floats) -> Spread:
+    """From out-of-sample predictions, and their errors in the model's standard deviations."""
+    n, mean, size = len(mean), mean.round(6), np.abs(errors)
+    n_bins = min(max(n // BIN_ROWS, 1), MAX_BINS)
+    width = n // n_bins
+    starts = np.arange(n_bins) * (n - width) // max(n_bins - 1, 1)
+    # The row's position breaks ties, as a stable sort would, which is several times slower.
+    bins = np.argsort(mean + np.arange(n) * (1e-7 / n))[starts[:, None] + np.arange(width)]
+    trust = n / (n + BIN_PRIOR_ROWS * n_bins)
+    factors = trust * quantile(size[bins], BIN_QUANTILE) + (1 - trust) * quantile(
+        size, BIN_QUANTILE
+    )
+    # Bins that share a prediction, as under a lone category, become one knot.
+    knots, which = np.unique(mean[bins[:, width // 2]], return_inverse=True)
+    factors = np.bincount(which, factors) / np.bincount(which) + MIN_FACTOR
+
+    even = errors / np.interp(mean, knots, factors)
+    levels = np.minimum(TAIL_QUANTILES, max(1 - TAIL_ROWS / n, 0.8))
+    normal = np.array([NormalDist().inv_cdf(level) for level in levels])
+    middle, far, *sizes = quantile(np.abs(even), [0.5, 0.99, *(2 * levels - 1)])
+    both = (sizes / normal).max()
+    each = (quantile(even, [1 - levels, levels]) * [[-1], [1]] / normal).max(axis=1)
+    trust = n / (n + SIDE_PRIOR_ROWS)
+    tails = np.maximum(trust * each + (1 - trust) * both, both / 2)
+    power = float(np.interp(far / max(middle, MIN_FACTOR), TAIL_RATIOS, TAIL_POWERS))
+    return Spread(knots, factors, tails * (1 + TAIL_ROWS / n), power)
 
 
 class Batch(NamedTuple):
@@ -118,3 +179,60 @@ class Predictor(NamedTuple):
         update(np.arange(len(aside)), set_aside(scores_without, scores, aside, MAX_BLAMED))
         trust_those_that_fit()
         return aside, forecast
+
+
+class _Errors(NamedTuple):
+    """One column's usable cells, each as (N_BASES, rows)."""
+
+    mean: Floats
+    residual: Floats
+    std: Floats
+
+
+def calibrate(
+    bases: Bases, joint: Joint, batch: Batch, standard: Floats, aside: Bools
+) -> Predictor:
+    wanted = np.arange(standard.shape[1] * N_BASES)
+    predicted = joint.predict(batch.features, batch.absent(aside), batch.is_learned, wanted)
+    means, variances = (each.T.reshape(-1, N_BASES, len(standard)) for each in predicted)
+    usable = ~np.isnan(standard) & ~(bases.wild(standard) & aside)
+    n_columns = standard.shape[1]
+    basis, floor = np.zeros(n_columns, dtype=np.intp), np.full(n_columns, MIN_SPREAD)
+    spreads = [Spread(np.zeros(1), np.ones(1), np.ones(2), 1.0)] * n_columns
+    for column in np.flatnonzero(usable.any(axis=0)).tolist():
+        rows = np.flatnonzero(usable[:, column])
+        values, actual = standard[rows, column], batch.features[rows, column].T
+        mean, std = means[column].take(rows, axis=1), np.sqrt(variances[column].take(rows, axis=1))
+        errors = _Errors(mean, actual - mean, std)
+        differs = np.abs(values - quantile(values, 0.5)) > 1e-9
+        is_tied = differs.mean() < 0.5
+        best = basis[column] = 0 if is_tied else _best_basis(bases, column, values, errors)
+        residual = errors.residual[best]
+        spreads[column] = learn_spread(mean[best], residual / std[best])
+        floor[column] += _tie_floor(values, np.abs(residual), differs & is_tied)
+    return Predictor(bases, joint, basis, tuple(spreads), floor)
+
+
+def _best_basis(bases: Bases, column: int, values: Floats, errors: _Errors) -> int:
+    mean, residual, std = (each[:, :CHOICE_ROWS] for each in errors)
+    slope = bases.slope(values[:CHOICE_ROWS], column).T
+    factors = [
+        learn_spread(mean[i], residual[i] / std[i]).sides(mean[i]).mean(axis=0)
+        for i in range(N_BASES)
+    ]
+    width = np.maximum(
+        std * factors, np.maximum(STEP_SHARE * bases.step[column] * slope, MIN_SPREAD)
+    )
+    misfit = (BASIS_FREEDOM + 1) / 2 * np.log1p((residual / width) ** 2 / BASIS_FREEDOM)
+    return int((np.log(width / slope) + misfit).mean(axis=1).round(6).argmin())
+
+
+def _tie_floor(values: Floats, missed: Floats, off_the_tie: Bools) -> float:
+    """A least spread, without which ties would get other values flagged for being themselves."""
+    _, level, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
+    sizes = [quantile(missed[off_the_tie], 0.75) / TIED_SCORE] if off_the_tie.sum() > 1 else []
+    if has_few_levels(len(counts), len(values)):
+        for each in np.flatnonzero(is_common(counts)):
+            share = 1 - max(WRONG_SHARE, WRONG_ROWS / counts[each])
+            sizes.append(quantile(missed[level == each], share) / LEVEL_SCORE)
+    return float(max(sizes, default=0))

@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints, Rows, subsample
-from .design import Design
+from .design import Design, Term
 from .factors import Categories, EvaluationError, Factor, LevelPositions, State, Values
-from .formula import Term
-from .observations import Dummies, Observations
+from .least_squares import Dummies, Observations
 from .sample import Sample, among
 
 # The work of a fit grows with the square of its width: at this one, a millisecond for each row.

@@ -1,4 +1,4 @@
-"""Least squares from moments."""
+"""Least squares from moments, and what the fit says of each row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,15 +6,192 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import ROUNDING, Floats
+from ...arrays import ROUNDING, Bools, Floats, Ints, Rows
 from ...errors import TooFewRows
+from ...lazy import cached_property
 from ...parallel import in_threads
 from ...stats.moments import Moments, row_blocks
-from .influence import NEARLY_ALL, Influence, Outside, Refit
-from .observations import Observations
+
+# Above this, subtracting a share from 1 leaves too few digits.
+NEARLY_ALL = 1 - 1e-8
 
 # More wild rows than this come from rare levels, which a refit cannot help.
 _MOST_REFITS = 50
+
+
+class Dummies(NamedTuple):
+    """A column per level, in which each row fills only that of its own level."""
+
+    ids: Ints
+    width: int
+    # What a row holds there: 1, or the number that the levels are multiplied by.
+    values: Floats
+
+    def take(self, rows: Rows) -> "Dummies":
+        return Dummies(self.ids[rows], self.width, self.values[rows])
+
+    @classmethod
+    def concat(cls, parts: Sequence["Dummies"]) -> "Dummies":
+        ids, widths, values = zip(*parts, strict=True)
+        return cls(np.concatenate(ids), widths[0], np.concatenate(values))
+
+
+@dataclass(frozen=True)
+class Observations:
+    """The rows of a regression.
+
+    The factor with the most levels gets no dummies: each of its `levels` has an intercept of its
+    own, which is the same model at a cost that ignores the number of levels.
+    """
+
+    numbers: list[Floats]
+    dummies: list[Dummies]
+    levels: Ints
+    response: Floats
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    @property
+    def width(self) -> int:
+        return len(self.numbers) + sum(each.width for each in self.dummies) + 1
+
+    def take(self, rows: Rows) -> "Observations":
+        return Observations(
+            [column[rows] for column in self.numbers],
+            [each.take(rows) for each in self.dummies],
+            self.levels[rows],
+            self.response[rows],
+        )
+
+    def matrix(self) -> Floats:
+        """The numbers, the dummies and last the response."""
+        matrix = np.zeros((len(self), self.width), order="F")
+        for i, column in enumerate(self.numbers):
+            matrix[:, i] = column
+        start = len(self.numbers)
+        for ids, width, values in self.dummies:
+            matrix[np.arange(len(ids)), start + ids] = values
+            start += width
+        matrix[:, -1] = self.response
+        return matrix
+
+    @classmethod
+    def concat(cls, parts: Sequence["Observations"]) -> "Observations":
+        return cls(
+            [np.concatenate(each) for each in zip(*(part.numbers for part in parts), strict=True)],
+            [Dummies.concat(each) for each in zip(*(part.dummies for part in parts), strict=True)],
+            np.concatenate([part.levels for part in parts]),
+            np.concatenate([part.response for part in parts]),
+        )
+
+    def moments(self, weights: Floats | None = None) -> Moments:
+        """Of all rows, or under weights above zero."""
+
+        def of_block(block: slice) -> Moments:
+            own = None if weights is None else weights[block]
+            return Moments.of_block(self.take(block).matrix(), self.levels[block], own)
+
+        blocks = row_blocks(len(self), self.width)
+        return Moments.merge(in_threads(of_block, blocks, uses_blas=True))
+
+
+class Refit(NamedTuple):
+    """The figures of a wild row, from a fit without it."""
+
+    row: Floats
+    residual: float
+    slack: float
+    expected: float
+    sigma: float
+
+
+@dataclass(frozen=True)
+class Influence:
+    """The usual diagnostics, signed, each computed when asked for."""
+
+    fit: "LinearFit"
+    response: Floats
+    residual: Floats
+    leverage: Floats
+    # 1 - leverage; NaN for a row that the fit passes through whatever its value.
+    slack: Floats
+    refits: Sequence[tuple[Ints, Refit]] = ()
+
+    @cached_property
+    def is_wild(self) -> Bools:
+        """The rows that hold nearly all of a direction's leverage, or of the residuals' scatter."""
+        fit = self.fit
+        if fit.freedom <= 2 or not fit.sigma:
+            return np.isnan(self.slack)
+        return ~(np.square(self.studentized_internal) < NEARLY_ALL * fit.freedom)
+
+    @cached_property
+    def without_own_row(self) -> tuple[Floats, Floats]:
+        """What the fit without each row predicts for it, and that fit's sigma."""
+        fit = self.fit
+        expected = self.response - self.residual / self.slack
+        left = np.maximum(fit.freedom - np.square(self.studentized_internal), 0)
+        sigma = fit.sigma * np.sqrt(left / (fit.freedom - 1))
+        for rows, refit in self.refits:
+            expected[rows], sigma[rows] = refit.expected, refit.sigma
+        return expected, sigma
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.response - self.residual
+
+    @cached_property
+    def standardized(self) -> Floats:
+        if self.fit.sigma:
+            return self.residual / self.fit.sigma
+        is_off = np.abs(self.residual) > self.fit.rounding
+        return np.where(is_off, np.copysign(np.inf, self.residual), self.residual * 0)
+
+    @cached_property
+    def studentized_internal(self) -> Floats:
+        return self.standardized / np.sqrt(self.slack)
+
+    @cached_property
+    def studentized(self) -> Floats:
+        freedom, internal = self.fit.freedom, self.studentized_internal
+        external = internal * np.sqrt((freedom - 1) / np.maximum(freedom - internal**2, ROUNDING))
+        for rows, refit in self.refits:
+            if refit.sigma:
+                external[rows] = refit.residual / refit.sigma / np.sqrt(refit.slack)
+        return external
+
+    @cached_property
+    def cooks(self) -> Floats:
+        return np.square(self.standardized / self.slack) * self.leverage / self.fit.p
+
+    @cached_property
+    def cooks_p(self) -> Floats:
+        from scipy.special import fdtrc
+
+        return np.asarray(fdtrc(self.fit.p, self.fit.freedom, self.cooks))
+
+    @cached_property
+    def dffits(self) -> Floats:
+        return self.studentized * np.sqrt(self.leverage / self.slack)
+
+    @cached_property
+    def p(self) -> Floats:
+        from scipy.special import stdtr
+
+        return np.asarray(2 * stdtr(self.fit.freedom - 1, -np.abs(self.studentized)))
+
+    @cached_property
+    def p_bonferroni(self) -> Floats:
+        return np.minimum(self.p * self.fit.tests, 1)
+
+
+class Outside(Influence):
+    """Of rows that the fit is already without."""
+
+    @cached_property
+    def without_own_row(self) -> tuple[Floats, Floats]:
+        return self.fitted, np.full(len(self.response), self.fit.sigma)
 
 
 def solve(moments: Moments) -> tuple[Floats, Floats]:

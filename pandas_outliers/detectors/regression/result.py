@@ -14,8 +14,7 @@ from ..detection import RowDetection
 from ..findings import Findings
 from .design import Design
 from .encoding import Encoded
-from .influence import Influence
-from .least_squares import LinearFit
+from .least_squares import Influence, LinearFit
 from .sample import Sample
 
 

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import ROUNDING, Bools, Floats, Ints, subsample
-from .least_squares import LinearFit, solve
-from .observations import Observations
+from .least_squares import LinearFit, Observations, solve
 
 # Where the bisquare gives a residual no weight, in scales: for a breakdown point of 50%, and for
 # an efficiency of 95% on normal errors.

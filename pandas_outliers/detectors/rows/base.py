@@ -1,4 +1,4 @@
-"""Row detectors: a model per group, with gaps, infinity, units and the cutoff handled here."""
+"""Row detectors: a model per group, with missing cells, categories, units and the cutoff."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -13,18 +13,23 @@ from ...options import Number, Share
 from ...stats.blame import Blame
 from ...stats.huge import as_infinite, ceilings_of
 from ...stats.moments import Moments
-from ...stats.reducers.whole import Whole
+from ...stats.reducers import Whole
+from ...stats.spreads import robust_scale, standard_scale
 from ...table import Column, ColumnSelection, Table, select
 from ..base import Detector, Fitted, Rule, Tags
 from ..detection import Detection
-from ..models import Layout, fit_groups, select_needed
+from ..models import Fit, Layout, fit_groups, select_needed
 from ..unjudged import warn_of_unreachable
-from .categories import Conflicts, Ranking
-from .detection import ModelledRows
-from .fit import Fit
-from .model import Preparation, RowModel, unscored
+from .categories import Conflicts, Ranking, with_dummies
+from .model import ModelledRows, Preparation, RowModel, unscored
 
 Missing: TypeAlias = Literal["skip", "impute"]
+
+Scale: TypeAlias = Literal["standard", "robust"]
+
+# Under so many rows, one cell can hold a column's standard deviation up enough to hide. It is gross
+# from so many IQRs, which a lognormal column passes in 0.03% of its cells.
+_SMALL_TABLE, _GROSS_IQRS = 200, 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,3 +195,45 @@ def cutoff_for_top(scores: Floats, count: int) -> float:
     last = np.partition(scores, len(scores) - count)[len(scores) - count]
     lower = scores[scores < last - 1e-9 * abs(last)]
     return float((lower.max() + last) / 2 if len(lower) else last + 1e-9 * abs(last))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixedRowDetector(RowDetector):
+    """A row detector that takes categories where they are named, as 0/1 columns."""
+
+    def choose(self, table: Table) -> ColumnSelection:
+        selection = select(table, "rows")
+        return selection if selection.named else selection.without(self.is_category, "0/1 column")
+
+    def is_category(self, column: Column) -> bool:
+        # Text in one row or none cannot show whether it repeats, and is no reason to refuse.
+        is_short_text = column.is_text and not column.holds_numbers and len(column.missing) < 2
+        return column.is_category or is_short_text
+
+    def fit_mixed(self, numbers: Floats, levels: Ints, conflicts: Conflicts) -> Fit:
+        def fit_rows(rows: Floats) -> Fit:
+            return self.fit_rows(rows) if rows.shape[1] else no_outliers(rows)
+
+        return with_dummies(fit_rows, numbers, levels, conflicts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScaledRowDetector(MixedRowDetector):
+    """A row detector whose distances depend on the columns' units."""
+
+    scale: Scale | None = "standard"
+
+    def _narrow(self, prepare: Preparation, rows: Floats, varying: Bools) -> Preparation:
+        measure = standard_scale if self.scale == "standard" else robust_scale
+        centre, scale = measure(rows[:, varying])
+        scale = scale if self.scale else np.ones_like(scale)
+        return replace(prepare, varying=varying, centre_and_scale=(centre, scale))
+
+    def _default_cutoff(self, fit: Fit, rows: Floats) -> float:
+        if len(rows) >= _SMALL_TABLE or not rows.size:
+            return fit.cutoff
+        # So the cutoff comes down to take in the top-scoring rows that have a gross cell.
+        centre, scale = robust_scale(rows)
+        is_gross = np.max(np.abs(rows - centre) / scale, axis=1) > _GROSS_IQRS
+        leading = int(is_gross[np.argsort(-fit.scores)].argmin())
+        return min(fit.cutoff, cutoff_for_top(fit.scores, leading)) if leading else fit.cutoff

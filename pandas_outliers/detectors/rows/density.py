@@ -8,12 +8,12 @@ import numpy as np
 from ...arrays import Floats, subsample
 from ...errors import TooFewRows, quietly
 from ...parallel import by_blocks
-from ...stats.distinct import distinct_rows
 from ...stats.moments import Moments
+from ...stats.search import distinct_rows
 from ...stats.spreads import standard_scale
+from ..models import Fit
 from .covariance import DEFAULT_ALPHA, classical_distance, known_model_cutoff, new_row_cutoff
-from .fit import Fit
-from .log_scales import above_long_tails
+from .shapes import above_long_tails
 
 # Both models are fitted on a sample of so many rows, which keeps them to about a second.
 _SVM_ROWS, _MIXTURE_ROWS = 2000, 5000

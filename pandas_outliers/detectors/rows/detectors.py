@@ -9,13 +9,13 @@ from ...arrays import Floats, Ints
 from ...options import Count, Positive, Share, Whole, whole_from
 from ...table import ColumnSelection, Table, select
 from ..base import Tags
+from ..models import Fit
+from .base import MixedRowDetector, ScaledRowDetector
 from .categories import Conflicts
 from .covariance import mahalanobis, pca
 from .density import gmm, one_class_svm
 from .ensemble import ensemble
-from .fit import Fit
 from .forest import isolation_forest
-from .mixed import MixedRowDetector, ScaledRowDetector
 from .neighbors import dbscan, knn, lof
 
 

@@ -9,8 +9,8 @@ from ...arrays import Floats, subsample
 from ...errors import quietly
 from ...parallel import by_blocks
 from ...stats.spreads import robust_scale
-from .fit import Fit
-from .log_scales import above_long_tails
+from ..models import Fit
+from .shapes import above_long_tails
 
 # scikit-learn's default.
 _ROWS_PER_TREE = 256

@@ -11,7 +11,7 @@ from ...arrays import Floats, Ints
 from ...errors import TooFewRows
 from ...parallel import CACHED_VALUES, blocks, in_threads
 from ...stats.search import NeighbourSearch, distinct_points
-from .fit import Fit
+from ..models import Fit
 
 
 def lof(rows: Floats, *, n_neighbors: int) -> Fit:

@@ -1,4 +1,4 @@
-"""Lay a series on a regular grid, and express its seasons in steps of that grid."""
+"""The pace at which readings come, and their places on a regular grid."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,15 +9,62 @@ import pandas as pd
 
 from ...arrays import Floats, Ints
 from ...errors import TooFewRows
-from .clock import DAY, HOUR, JITTER, WEEK, YEAR, usual_interval
+from .readings import Readings
+
+HOUR, DAY = 3600.0, 86_400.0
+WEEK, YEAR = 7 * DAY, 365.25 * DAY
+# Gaps within this share of a step count as whole steps. Months differ by a tenth.
+JITTER = 0.15
 
 # A grid with more slots per reading than this would cost far more than the data is worth.
 _MOST_SLOTS_PER_READING = 20
 # STL takes a moment on a grid of this size, however few the readings.
 _SMALL_GRID = 20_000
-# On an emptier grid, a season would follow the few readings of each phase.
-_MOST_SLOTS_UNASKED = 3
 _FEWEST_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The usual step of each series, and the gap before each reading in such steps."""
+
+    step: Floats
+    intervals: Floats
+    # Otherwise the step is in rows, or in the plain numbers that order them.
+    in_seconds: bool
+
+    @classmethod
+    def of(cls, readings: Readings, times: Any, ticks_per_second: float | None) -> "Clock":
+        intervals = readings.steps(times)
+        step = np.nan_to_num(readings.sampled(_usual_interval, intervals, intervals > 0), nan=1.0)
+        if ticks_per_second and times.dtype.kind == "f":
+            # Seconds since 1970 are exact to a microsecond, and the error would add up over a day.
+            step = np.where(step.round(6) > 0, step.round(6), step)
+        intervals /= readings.each(step)
+        return cls(step / (ticks_per_second or 1), intervals, ticks_per_second is not None)
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether nearly all intervals are whole steps."""
+        return bool(np.mean(np.abs(self.intervals - np.rint(self.intervals)) < JITTER) >= 0.9)
+
+    def slots(self, readings: Readings, most_per_reading: float) -> Ints:
+        """Each reading's place on one grid, on which series follows series."""
+        steps, most = np.rint(self.intervals), most_per_reading * readings.sizes
+        # A stray date must not cost the series its season.
+        steps[np.abs(steps) > readings.each(most / 2)] = 1
+        # A series that would leave its grid nearly empty is taken as evenly spaced.
+        steps[readings.each(readings.total(np.abs(steps)) > most)] = 1
+        steps[readings.starts] = 1
+        return np.cumsum(steps.astype(np.intp)) - 1
+
+
+def _usual_interval(rows: Floats) -> Floats:
+    """For each sorted row of gaps, the mean of those near its median, which suits months."""
+    counts = (~np.isnan(rows)).sum(axis=1)
+    median = rows[np.arange(len(rows)), np.maximum(counts - 1, 0) // 2]
+    is_usual = np.abs(rows / median[:, None] - 1) < JITTER
+    mean: Floats = np.where(is_usual, rows, 0).sum(axis=1) / is_usual.sum(axis=1)
+    return mean
 
 
 @dataclass(frozen=True)
@@ -30,22 +77,20 @@ class Grid:
     spans: list[float]
 
 
-def lay_out(times: Floats, in_seconds: bool, period: Sequence[Any] | None) -> Grid:
-    """Periods are counts of steps, or spans in seconds given as floats."""
-    intervals = np.diff(times)
-    if not (intervals > 0).any():
+def lay_out(
+    readings: Readings, times: Floats, in_seconds: bool, period: Sequence[Any] | None
+) -> Grid:
+    """For one series. Periods are counts of steps, or spans in seconds given as floats."""
+    clock = Clock.of(readings, times, 1 if in_seconds else None)
+    if not (clock.intervals > 0).any():
         raise TooFewRows("stl needs readings at several different times.")
     if period is None and not in_seconds:
         raise TooFewRows(
             "stl infers its period only from datetimes, in the index or in on=. Give period= as "
             "a number of rows, such as 12 for monthly data."
         )
-    step = float(usual_interval(np.sort(intervals[intervals > 0])[None])[0])
-    # Seconds since 1970 are exact to a microsecond at best, and the error would add up over a day.
-    step = (round(step, 6) or step) if in_seconds else step
-    steps = np.rint(intervals / step)
-    is_regular = np.mean(np.abs(intervals / step - steps) < JITTER) >= 0.9
-    slots = np.append(0, np.cumsum(steps)) if is_regular else np.rint((times - times[0]) / step)
+    step, is_regular = float(clock.step[0]), clock.is_regular
+    slots = clock.slots(readings, np.inf) if is_regular else np.rint((times - times[0]) / step)
     slots, week, year = (slots - slots.min()).astype(np.intp), WEEK / step, YEAR / step
     # The time that a step takes, with its share of the weekend if that is skipped.
     pace = step
@@ -58,8 +103,7 @@ def lay_out(times: Floats, in_seconds: bool, period: Sequence[Any] | None) -> Gr
         periods = _natural_periods(step, week, year, slots.max() + 1) if is_regular else []
     periods = sorted({p for p in periods if p > 1})
     grid = _compact(Grid(slots, periods, step, [p * pace for p in periods]))
-    is_thin = grid.slots.max() > _MOST_SLOTS_UNASKED * len(slots)
-    if period is None and (is_thin or _problem(grid)):
+    if period is None and _problem(grid):
         # Nobody asked for a season, so a trend alone will do.
         grid = _compact(Grid(slots, [], step, []))
     if problem := _problem(grid):
@@ -104,8 +148,6 @@ def _steps(seconds: float, steps_per_week: float) -> int:
 
 def _natural_periods(step: float, week: float, year: float, length: float) -> list[int]:
     cycles = [round(cycle) for cycle in (DAY / step, week, year) if cycle >= 1.9]
-    if step < HOUR and cycles[0] * 2 > length:
-        cycles.insert(0, round(HOUR / step))
     # The shortest cycle is the series' own; longer ones join when it shows them often enough.
     return cycles[:1] + [cycle for cycle in cycles[1:2] if length >= 4 * cycle]
 

@@ -17,14 +17,14 @@ _GAP = 3
 # Up to this many runs of far values count as errors, however much of the series they cover.
 _FEW_RUNS = 3
 # Far values in a larger share, such as one day in seven, are normal unless single and irregular.
-LARGEST_SHARE = 1 / 8
+_LARGEST_SHARE = 1 / 8
 # Bursts of this length are normal, as when a pump runs, once they cover this share of the series.
 _SHORTEST_PULSE, _SHARE_OF_PULSES = 3, 0.04
 
 
 def gross_values(readings: Readings) -> Bools:
     """Far values that come in short bursts, or as one reading repeated through an outage."""
-    gross = without_pulses(readings, passing(readings, _far(readings)))
+    gross = passing(readings, _far(readings))
     starts, lengths = runs_of(gross, readings)
     series, count = readings.series_of(starts), len(readings.sizes)
     runs, cells = np.bincount(series, minlength=count), np.bincount(series, lengths, count)
@@ -32,7 +32,7 @@ def gross_values(readings: Readings) -> Bools:
     is_even = (np.diff(starts, 2) == 0) & (series[2:] == series[:-2])
     are_regular = 2 * np.bincount(series[2:], is_even, count) > runs - 2
     are_scattered = (cells < 2 * runs) & (2 * cells < readings.sizes)
-    are_rare = (runs <= _FEW_RUNS) | (cells <= LARGEST_SHARE * readings.sizes)
+    are_rare = (runs <= _FEW_RUNS) | (cells <= _LARGEST_SHARE * readings.sizes)
     return np.asarray(gross & readings.each(are_rare | (are_scattered & ~are_regular)))
 
 
@@ -40,9 +40,7 @@ def passing(readings: Readings, far: Bools) -> Bools:
     """The far values, less those that make a lasting level."""
     starts, lengths = runs_of(far, readings)
     series = readings.series_of(starts)
-    # A constant stretch is an outage only in a series that otherwise moves.
-    is_lively = 2 * readings.total(readings.moves & ~far) > readings.total(~far)
-    is_outage = _are_constant(readings, starts, lengths) & is_lively[series]
+    is_outage = _are_constant(readings, starts, lengths)
     at_an_end = (starts == readings.starts[series]) | (starts + lengths == readings.ends[series])
     longest = np.where(at_an_end, LONGEST_AT_AN_END, LONGEST_BURST)
     passes = is_outage | (lengths <= np.minimum(longest, readings.sizes[series] // 3))

@@ -20,10 +20,9 @@ from ..fences.findings import bound_reasons
 from ..findings import Findings
 from ..unjudged import warn_of_few_values
 from ..wording import NEARBY
-from .base import SeriesDetector
+from .base import SeriesDetector, Track
 from .gross import gross_values
 from .noise import Stepwise, large_step
-from .track import Track
 
 # The least spread, in large steps. White noise has 0.43; a little more spares weekends.
 _FLOOR = 0.6

@@ -18,8 +18,7 @@ from ..base import Tags
 from ..detection import Detection
 from ..fences.findings import beyond
 from ..findings import Findings
-from .base import SeriesDetector
-from .track import Track
+from .base import SeriesDetector, Track
 
 _SPANS = (str, timedelta, np.timedelta64, pd.offsets.BaseOffset)
 _CHANGE = Valid(

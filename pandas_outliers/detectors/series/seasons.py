@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
 from ...parallel import CACHED_VALUES, blocks
-from .clock import DAY, HOUR, WEEK, YEAR, Clock
+from .grid import DAY, HOUR, WEEK, YEAR, Clock
 from .readings import Readings
 
 # Tried where the rows have no times: quarters, weekdays, days, months and hours.
@@ -49,7 +49,13 @@ class Cycles:
         cls, readings: Readings, clock: Clock, size: Floats, period: Sequence[float] | None = None
     ) -> "Cycles":
         """`size` is that of a large step. A period is a count of steps, or seconds as a float."""
-        slots, firsts, lengths = _slots(readings, clock)
+        slots = clock.slots(readings, _MOST_SLOTS_PER_READING)
+        # The hour that a clock change repeats shares one slot.
+        slots = np.maximum.accumulate(slots)
+        firsts, lengths = (
+            slots[readings.starts],
+            slots[readings.ends - 1] - slots[readings.starts] + 1,
+        )
         steps = np.nan_to_num(readings.steps() / size)
         leaps = np.flatnonzero(np.abs(steps) > _LEAP)
         leap_grid = np.zeros(lengths.sum() + 1, dtype=np.int8)
@@ -122,22 +128,6 @@ def _share(recurs: Bools, series: Ints, count: int) -> Floats:
     recurring = np.bincount(series, recurs, count)
     share = recurring / np.bincount(series, minlength=count)
     return np.where(recurring >= _FEWEST_LEAPS, share, np.nan)
-
-
-def _slots(readings: Readings, clock: Clock) -> tuple[Ints, Ints, Ints]:
-    """Each reading's place on one grid, and each series' first place and length there."""
-    most = _MOST_SLOTS_PER_READING * readings.sizes
-    intervals = np.rint(clock.intervals)
-    # A stray date must not cost the series its season.
-    intervals[np.abs(intervals) > readings.each(most / 2)] = 1
-    # A series that would leave its grid nearly empty is taken as evenly spaced.
-    is_sparse = readings.total(np.abs(intervals)) > most
-    intervals[readings.each(is_sparse)] = 1
-    intervals[readings.starts] = 1
-    # The hour that a clock change repeats shares one slot.
-    slots = np.maximum.accumulate(np.cumsum(intervals.astype(np.intp))) - 1
-    firsts = slots[readings.starts]
-    return slots, firsts, slots[readings.ends - 1] - firsts + 1
 
 
 def _candidates(clock: Clock, period: Sequence[float] | None) -> list[Floats]:

@@ -19,13 +19,11 @@ from ..fences.base import BoundsDetector
 from ..fences.findings import beyond
 from ..findings import Findings
 from ..unjudged import warn_of_unjudged
-from .base import SeriesDetector
-from .bursts import SpikeSearch
-from .decomposition import Parts, decompose, misfit
-from .forecast import Forecast
+from .base import SeriesDetector, Track
+from .decomposition import Forecast, Parts, decompose, misfit
 from .grid import Grid, lay_out
 from .readings import Readings
-from .track import Track
+from .spike import SpikeSearch
 
 _USUAL_THRESHOLD = 3
 _BASIS = "trend and season give"
@@ -156,11 +154,11 @@ class Stl(SeriesDetector, BoundsDetector):
             series = Readings(readings.values[run], np.array([run.stop - run.start]), track.noise)
             unused = aside[run] & ~aside[run].all()
             local, passed = (times[run] for times in clocks)
-            grid = lay_out(local, track.timeline.is_time, period)
+            grid = lay_out(series, local, track.timeline.is_time, period)
             is_local = True
             # Across a clock change, people keep to the wall clock and nature does not.
             if np.ptp(local - passed) > 1:
-                other = lay_out(passed, True, period)
+                other = lay_out(series, passed, True, period)
                 is_local = misfit(series, unused, grid) <= misfit(series, unused, other)
                 grid = grid if is_local else other
             parts = decompose(series, unused, grid)

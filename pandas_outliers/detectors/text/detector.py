@@ -20,7 +20,7 @@ from ..findings import Findings
 from ..kinds import CODE
 from ..wording import quoted, times
 from .formats import Fault, Format, Spills, garbled
-from .tallies import Tallies
+from .rare import Tallies
 from .typos import Typos
 
 # A word such as "None" or "Unknown" on more of the cells than this is an answer like any other.

@@ -11,8 +11,8 @@ from rapidfuzz.distance import OSA
 from ...lazy import cached_property
 from ..wording import quoted, times
 from . import edits
+from .edits import NearbyIndex
 from .formats import Fault
-from .nearby import NearbyIndex
 
 # How many times as common the right level must be. Case and spacing rarely carry meaning, so
 # they need least. A short text that recurs is a level of its own, like Iraq beside Iran, unless
@@ -177,11 +177,10 @@ class Typos:
         if not slips:
             return self._possible(text, self._tidy[near[0]]) if self.has_levels else None
         level = self._tidy[slips[0][0]]
-        is_rare = count <= _MOST_REPEATS or self.counts[level] >= _RATIO_FOR_RECURRING * count
         is_plain = len(slips) == 1 and (
             self.has_levels if slips[0][1] == "inside" else self.is_closed
         )
-        if is_rare and is_plain and not self._crowding.slips:
+        if count <= _MOST_REPEATS and is_plain and not self._crowding.slips:
             return self._fault(text, level, "one mistyped letter")
         return self._possible(text, level)
 

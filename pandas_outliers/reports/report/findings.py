@@ -1,6 +1,9 @@
-"""The flags of a detection, gathered by column and kind."""
+"""The lines of a report: the flags by column and kind, each with a call that treats them."""
 
+import ast
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +12,78 @@ from ...arrays import Ints
 from ...detectors.detection import Detection
 from ...detectors.findings import Findings
 from ...detectors.kinds import ERROR, KINDS
-from .advice import Adviser
+from ...table import Table
+
+# Longer code would not be read, and would swell the page.
+_LONGEST_LITERAL = 500
+
+
+@dataclass(frozen=True)
+class Adviser:
+    """Repeats the report's own rule and keywords, on data that is called `df` or `series`."""
+
+    table: Table
+    rule: Any
+    options: Mapping[str, Any]
+
+    def clean(self) -> str:
+        return self._call("clean", self.table.request.columns, {})
+
+    def drop(self) -> str:
+        return self._call("drop", self.table.request.columns, {})
+
+    def treat(self, flags: Findings) -> str:
+        """The call for these flags, which are of one kind."""
+        kind, own = flags.kinds[0], flags.column.position
+        if flags.about == "column":
+            return f"df[{self._name(own)}]" if not self.table.is_series else "series"
+        treatment = KINDS[kind].treatment
+        treatment = "mask" if treatment == "clip" and flags.clipped is None else treatment
+        is_error = KINDS[kind].grade == ERROR
+        more = {} if is_error else {"treat": {kind: treatment}}
+        # Options that speak of other columns, or other columns as predictors, need them all.
+        are_plain = all(map(pd.api.types.is_scalar, self.options.values()))
+        is_by_column = self._is_default or (are_plain and flags.source(0).predictors is None)
+        if self.table.is_series or not (isinstance(self.rule, str) and is_by_column):
+            return self._call("clean", self.table.request.columns, more)
+        linked = {position for link in flags.links if link and is_error for _, position in link}
+        names = ", ".join(map(self._name, sorted({own, *linked})))
+        return self._call("clean", _Source(f"[{names}]"), more)
+
+    def _name(self, position: int) -> str:
+        return _literal(self.table.columns[position].label, f"df.columns[{position}]")
+
+    @property
+    def _is_default(self) -> bool:
+        return isinstance(self.rule, str) and self.rule == "audit"
+
+    def _call(self, verb: str, columns: Any, more: Mapping[str, Any]) -> str:
+        request = self.table.request
+        shared = {"columns": columns, "exclude": request.exclude, "by": request.by}
+        keywords = {k: v for k, v in (shared | {"on": request.on}).items() if v is not None}
+        arguments = [] if self._is_default and verb == "clean" else [_literal(self.rule, "rule")]
+        arguments += [
+            f"{k}={_literal(v, k)}" for k, v in {**keywords, **more, **self.options}.items()
+        ]
+        return (
+            f"{'series' if self.table.is_series else 'df'}.outliers.{verb}({', '.join(arguments)})"
+        )
+
+
+class _Source(str):
+    """Source code that stands for itself."""
+
+
+def _literal(value: Any, otherwise: str) -> str:
+    """Code for a value that Python can spell; `otherwise` for any other."""
+    if isinstance(value, _Source):
+        return value
+    source = repr(value.item() if isinstance(value, np.number | np.str_ | np.bool_) else value)
+    try:
+        is_same = len(source) <= _LONGEST_LITERAL and (ast.literal_eval(source) == value)
+    except (ValueError, SyntaxError):
+        return otherwise
+    return source if isinstance(is_same, bool | np.bool_) and is_same else otherwise
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from .grouped import Grouped
 from .whole import Whole
 from .windows import Windows
 
-__all__ = ["Reducer", "Windows", "by_group"]
+__all__ = ["Reducer", "Whole", "Windows", "by_group"]
 
 
 def by_group(values: Floats, groups: Groups) -> Whole | Grouped:

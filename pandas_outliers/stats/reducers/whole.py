@@ -10,7 +10,6 @@ from ...lazy import cached_property
 from ...parallel import CACHED_VALUES, blocks
 from ..tally import Tally
 from .base import Reducer
-from .sampled import at_close_ranks
 
 _SORT_BELOW = 20_000
 _SAMPLE_ABOVE = 200_000
@@ -19,6 +18,10 @@ _END_SHARES = (0.08, 0.002)
 # Sorting beats selecting where 1,000 values of a column hold fewer distinct ones than this.
 _PROBED, _FEW_DISTINCT = 1000, 200
 _MOST_ROUNDS = 3
+
+_SAMPLE = 2**14
+# Four standard errors of the sample's median, so that about one column in 15,000 is missed.
+_MARGIN = 4 * 0.5 / _SAMPLE**0.5
 
 
 class Whole(Reducer):
@@ -165,3 +168,30 @@ def _select(values: Floats, rank: int) -> None:
     else:
         extreme = values.argmax() if rank else values.argmin()
         values[rank], values[extreme] = values[extreme], values[rank]
+
+
+def at_close_ranks(
+    column: Floats, count: int, ranks: Ints, view: Callable[[Floats], Floats]
+) -> Floats | None:
+    """Order statistics of `view(column)`, which has `count` finite values and no minus infinity.
+
+    As in Floyd and Rivest's selection, a sample tells between which two values a rank lies, and
+    only those between need sorting. None where the sample proves misleading.
+    """
+    sample = view(column[np.random.default_rng(0).integers(len(column), size=_SAMPLE)])
+    sample = np.sort(sample[np.isfinite(sample)])
+    if not len(sample):
+        return None
+    shares = np.array([ranks.min() / count - _MARGIN, ranks.max() / count + _MARGIN])
+    low, high = sample.take((shares * len(sample)).astype(np.intp), mode="clip")
+    under, between = 0, []
+    for block in blocks(len(column), CACHED_VALUES):
+        values = view(column[block])
+        is_under = values < low
+        under += int(np.count_nonzero(is_under))
+        between.append(values.compress((values <= high) ^ is_under))
+    near = np.concatenate(between)
+    if ranks.min() < under or ranks.max() >= under + len(near):
+        return None
+    near.sort()
+    return near[ranks - under]

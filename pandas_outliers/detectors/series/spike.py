@@ -12,17 +12,22 @@ from ...stats.fence import Fence
 from ...table import Column, Table
 from ...table.long_frames import is_span, with_times
 from ..fences.base import BoundsDetector
+from ..fills import nearest_neighbour_value
 from ..findings import Findings
-from ..gaps import nearest_neighbour_value
 from ..wording import NEARBY
-from .base import SeriesDetector
-from .clock import Clock
-from .gross import LARGEST_SHARE, LONGEST_AT_AN_END, LONGEST_BURST, gross_values, without_pulses
+from .base import SeriesDetector, Track
+from .grid import JITTER, Clock
+from .gross import LONGEST_AT_AN_END, LONGEST_BURST, gross_values, without_pulses
 from .noise import large_step
-from .predictability import neighbours_agree
-from .readings import Readings, medians, members
-from .seasons import Cycles
-from .track import Track
+from .readings import Readings, medians, members, quantile_of_rows
+from .seasons import BEYOND_CHANCE, Cycles
+
+# Below this correlation of neighbours, the column rule judges a long tail better than they do.
+_LEAST_CORRELATION = 0.3
+# A weaker one must lie further beyond chance.
+_LEAST_AT_A_STEADY_PACE, _SURE = 0.05, 1.4
+# A series wraps around if more than this share and count of its steps cross most of its range.
+_FREQUENT, _FEW_LEAPS, _MOST_OF_RANGE = 0.01, 6, 0.8
 
 _FEWEST_READINGS = 5
 # The reach beyond the neighbours, in large steps: six standard deviations of white noise. On
@@ -30,16 +35,42 @@ _FEWEST_READINGS = 5
 _REACH = 2.65
 # Taking off the season may shrink a large step to this share, so that most holidays stay.
 _LEAST_SHARE_OF_STEP = 0.5
-# The first and the last reading have one neighbour, and so half the evidence.
-_WIDER_AT_AN_END = 1.5
-# The share of readings that come over halfway to the reach, from which it grows, and how far.
-# White noise has a third of this.
-_USUAL_NEAR_MISSES, _LONGEST_TAIL = 0.0125, 1.6
 # Beyond this length, a burst must stand out as much more as a random walk would drift.
 _PLAIN_BURST = 3
-# Gross values in a larger share than this would spoil a median of six cycles. Fewer stay in,
-# because a peak that recurs, such as a nightly job, is part of the season.
-_DENSE = 0.1
+
+
+def neighbours_agree(readings: Readings, clock: Clock) -> Bools:
+    """For each series, whether a reading tells of the next one."""
+    low, high = readings.sampled(_outer_quantiles, readings.values)
+    values = np.clip((readings.values - readings.each(low)) / readings.each(high - low), 0, 1)
+    values -= readings.each(readings.total(values) / readings.sizes)
+    chance = BEYOND_CHANCE / np.sqrt(readings.sizes)
+    correlation = _correlation(readings, values)
+    agree = correlation > np.maximum(_LEAST_CORRELATION, chance)
+
+    # Evenly spaced rows are readings, not separate events, so any sure dependence will do.
+    is_steady = 2 * readings.total(np.abs(clock.intervals - 1) < JITTER) > readings.sizes
+    agree |= is_steady & (np.abs(correlation) > np.maximum(_LEAST_AT_A_STEADY_PACE, _SURE * chance))
+    return np.asarray(agree & ~_wraps_around(readings, high - low))
+
+
+def _correlation(readings: Readings, centred: Floats) -> Floats:
+    """Of neighbours, in von Neumann's form, which is near 1 even on a short trend."""
+    ratio = readings.total(readings.steps(centred) ** 2) / readings.total(centred**2)
+    return np.asarray(1 - ratio / 2)
+
+
+def _wraps_around(readings: Readings, bulk: Floats) -> Bools:
+    """Whether each series fills a fixed range and often leaps across it, like a wind direction."""
+    values, starts = readings.values, readings.starts
+    whole = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
+    most = _MOST_OF_RANGE * whole
+    leaps = readings.total(np.abs(readings.steps()) > readings.each(most))
+    return np.asarray((bulk > most) & (leaps > np.maximum(_FREQUENT * readings.sizes, _FEW_LEAPS)))
+
+
+def _outer_quantiles(rows: Floats) -> Floats:
+    return np.stack([quantile_of_rows(rows, 0.05), quantile_of_rows(rows, 0.95)])
 
 
 @dataclass(frozen=True)
@@ -57,12 +88,7 @@ class SpikeSearch:
     @cached_property
     def aside(self) -> Bools:
         """The readings that are judged like the others, but on which nothing is measured."""
-        if self.suspects is None:
-            return self.gross
-        readings, suspects = self.readings, without_pulses(self.readings, self.suspects)
-        # Very many suspects may be one of the series' own levels, so they must be gross too.
-        are_few = readings.total(suspects) <= LARGEST_SHARE * readings.sizes
-        return np.asarray(self.gross | (suspects & readings.each(are_few)))
+        return self.gross if self.suspects is None else self.gross | self.suspects
 
     @cached_property
     def step(self) -> Floats:
@@ -70,10 +96,7 @@ class SpikeSearch:
 
     @cached_property
     def cycles(self) -> Cycles:
-        readings = self.readings
-        is_dense = readings.total(self.gross) > _DENSE * readings.sizes
-        bridged = readings.with_values(readings.bridged(self.gross & readings.each(is_dense)))
-        return Cycles.find(bridged, self.clock, self.step, self.period)
+        return Cycles.find(self.readings, self.clock, self.step, self.period)
 
     def is_predictable(self) -> Bools:
         """For each series, whether its readings tell of the next one, or of the next cycle."""
@@ -98,7 +121,6 @@ class SpikeSearch:
         level = readings.values - season
         levels = readings.with_values(readings.with_values(level).bridged(self.aside))
         reach = _REACH * step * self._widening()
-        reach *= readings.each(_tail_factor(levels, reach))
         _widen_ends(levels, reach)
         suspect = self.aside | without_pulses(readings, _bursts(levels, threshold * reach))
         before, after = _trusted_neighbours(readings, level, suspect)
@@ -124,20 +146,7 @@ def _widen_ends(readings: Readings, reach: Floats) -> None:
     for ends, inward in ((readings.starts[is_long], 1), (readings.ends[is_long] - 1, -1)):
         own, near, next_ = (readings.values[ends + inward * i] for i in range(3))
         trend = np.where((own > near) == (near > next_), np.abs(near - next_), 0)
-        reach[ends] = np.maximum(_WIDER_AT_AN_END * reach[ends], _REACH * trend)
-
-
-def _tail_factor(readings: Readings, reach: Floats) -> Floats:
-    """For each series, how much further to reach because its noise has a long tail.
-
-    Errors lie well beyond the reach, while a long tail leaves many readings just short of it.
-    """
-    rise = readings.steps() / reach
-    fall = -np.roll(readings.steps(), -1) / reach
-    height = np.minimum(np.abs(rise), np.abs(fall))
-    near_misses = readings.total((rise * fall > 0) & (height > 0.5) & (height <= 1))
-    share = (near_misses - np.sqrt(near_misses)) / readings.sizes
-    return np.asarray(np.clip(share / _USUAL_NEAR_MISSES, 1, _LONGEST_TAIL))
+        reach[ends] = np.maximum(reach[ends], _REACH * trend)
 
 
 def _bursts(readings: Readings, limit: Floats) -> Bools:

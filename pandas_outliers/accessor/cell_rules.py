@@ -1,4 +1,4 @@
-"""Detectors that judge each cell against its column."""
+"""Detectors that judge each cell against its column, or against the rest of its row."""
 
 from typing import Any, cast
 
@@ -6,17 +6,19 @@ import pandas as pd
 
 from ..detectors.auto import Auto
 from ..detectors.codes import Codes
+from ..detectors.contextual.detector import Contextual
 from ..detectors.fences.base import Side, TransformName
 from ..detectors.fences.classic import AdjustedBoxplot, Iqr, Mad, Percentile, Zscore
 from ..detectors.fences.limits import Limits
 from ..detectors.fences.significance import Esd, Grubbs
+from ..detectors.text.detector import Text
+from ..detectors.text.rare import Rare
 from ..options import Extent
-from ..table import Request
 from .base import AccessorBase, DataT, Shaped
 from .hints import checked
 
 
-class FenceRules(AccessorBase[DataT]):
+class CellRules(AccessorBase[DataT]):
     @checked
     def auto(
         self,
@@ -70,14 +72,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.auto()].tolist()
         [9000]
         """
-        detector = Auto(
-            threshold=threshold,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-            time=time,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Auto, locals()))
 
     @checked
     def zscore(
@@ -130,16 +125,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.zscore()].tolist()
         [500]
         """
-        detector = Zscore(
-            threshold=threshold,
-            ddof=ddof,
-            window=window,
-            center=center,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Zscore, locals()))
 
     @checked
     def mad(
@@ -184,15 +170,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.mad()].tolist()
         [500]
         """
-        detector = Mad(
-            threshold=threshold,
-            window=window,
-            center=center,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Mad, locals()))
 
     @checked
     def iqr(
@@ -237,15 +215,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.iqr()].tolist()
         [500]
         """
-        detector = Iqr(
-            threshold=threshold,
-            window=window,
-            center=center,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Iqr, locals()))
 
     @checked
     def adjusted_boxplot(
@@ -287,10 +257,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.adjusted_boxplot()].tolist()
         [500]
         """
-        detector = AdjustedBoxplot(
-            threshold=threshold, side=side, min_deviation=min_deviation, transform=transform
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(AdjustedBoxplot, locals()))
 
     @checked
     def percentile(
@@ -334,16 +301,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.percentile(upper=0.98)].tolist()
         [99, 100]
         """
-        detector = Percentile(
-            lower=lower,
-            upper=upper,
-            window=window,
-            center=center,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Percentile, locals()))
 
     @checked
     def limits(
@@ -379,8 +337,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.limits(lower=0, upper=120)].tolist()
         [-1, 999]
         """
-        detector = Limits(lower=lower, upper=upper, bounds=bounds)
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Limits, locals()))
 
     @checked
     def codes(
@@ -419,7 +376,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> pd.Series([3, 7, 0, 5]).outliers.mask("codes", values=[0]).tolist()
         [3.0, 7.0, nan, 5.0]
         """
-        return cast(Shaped, self._mask(Codes(values=values), Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Codes, locals()))
 
     @checked
     def grubbs(
@@ -461,8 +418,7 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.grubbs()].tolist()
         [500]
         """
-        detector = Grubbs(alpha=alpha, side=side, min_deviation=min_deviation, transform=transform)
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Grubbs, locals()))
 
     @checked
     def esd(
@@ -509,11 +465,123 @@ class FenceRules(AccessorBase[DataT]):
         >>> s[s.outliers.esd()].tolist()
         [500, 510]
         """
-        detector = Esd(
-            alpha=alpha,
-            max_outliers=max_outliers,
-            side=side,
-            min_deviation=min_deviation,
-            transform=transform,
-        )
-        return cast(Shaped, self._mask(detector, Request(columns, exclude, by, on)))
+        return cast(Shaped, self._mask(Esd, locals()))
+
+    def text(
+        self, columns: Any = None, *, exclude: Any = None, by: Any = None, on: Any = None
+    ) -> Shaped:
+        """Flag typos, placeholders, garbled text and odd formats in text columns.
+
+        A typo is a rare spelling of a common level, and its expected value is that level. A level
+        that is merely rare is left alone; :meth:`rare` finds those. Among numbers stored as text,
+        the cells that are no numbers are flagged. A sure error scores 2, and any other flag 1.
+
+        Parameters
+        ----------
+        columns, exclude, by, on
+            See :meth:`detect`. The default is every text and categorical column.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        References
+        ----------
+        Damerau, F. J. (1964). A technique for computer detection and correction of spelling
+        errors. *Communications of the ACM*, 7(3), 171-176.
+
+        Examples
+        --------
+        >>> cities = pd.Series(["Bergen", "Oslo"] * 20 + ["Bregen", "OSLO", "Lima"])
+        >>> cities[cities.outliers.text()].tolist()
+        ['Bregen', 'OSLO']
+        >>> cities.outliers.replace("text", value="expected").tolist()[-3:]
+        ['Bergen', 'Oslo', 'Lima']
+        """
+        return cast(Shaped, self._mask(Text, locals()))
+
+    def rare(
+        self,
+        columns: Any = None,
+        *,
+        share: float = 0.01,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag the levels that few rows have.
+
+        The score is ``share`` divided by the level's own share. Under a fitted rule, a level that
+        the training data lacked is rare.
+
+        Parameters
+        ----------
+        share : float, default 0.01
+            Flag a level that has less than this share of the column's values, or its group's.
+        columns, exclude, by, on
+            See :meth:`detect`. The default is the text and categorical columns with repeated
+            levels. A column that you name may hold anything.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> pets = pd.Series(["cat"] * 6 + ["dog"] * 4 + ["newt", "emu"])
+        >>> pets.outliers.replace("rare", share=0.1, value="Other").tolist()[-3:]
+        ['dog', 'Other', 'Other']
+        """
+        return cast(Shaped, self._mask(Rare, locals()))
+
+    @checked
+    def contextual(
+        self,
+        columns: Any = None,
+        *,
+        given: Any = None,
+        threshold: float = 4,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag cells that do not fit the rest of their row.
+
+        Each cell is predicted from the other judged columns and from `given`. The wrong cell is
+        flagged, not its neighbours. Every number has an expected value and bounds. A category is
+        judged where other columns fix it, and its expected value is a level that occurs, as is
+        that of a number with few levels. One named column without `given` is predicted from the
+        table's other numbers and categories.
+
+        Parameters
+        ----------
+        given : label or list of labels, optional
+            Further columns to predict from, which are not judged.
+        threshold : float, default 4
+            The largest score that stays. A number's score is roughly the z-score of its error; a
+            level's grows with the majority against it.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> rng = np.random.default_rng(0)
+        >>> df = pd.DataFrame(rng.normal(size=(300, 1)) + rng.normal(0, 0.05, (300, 3)))
+        >>> df.loc[0, 2] = -1.5
+        >>> df.outliers.contextual().loc[0].tolist()
+        [False, False, True]
+
+        >>> df = pd.DataFrame({"town": ["Oslo", "Bergen", "Lima"] * 20})
+        >>> df["country"] = df["town"].map({"Oslo": "Norway", "Bergen": "Norway", "Lima": "Peru"})
+        >>> df.loc[0, "country"] = "Peru"
+        >>> df.outliers.explain("contextual")["reason"].tolist()
+        ['country is Peru; rows with town Oslo are Norway']
+        """
+        return cast(Shaped, self._mask(Contextual, locals()))

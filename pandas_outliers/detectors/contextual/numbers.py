@@ -1,0 +1,210 @@
+"""The model of the numeric columns: learned in rounds, each without the cells that the last found
+wrong, and corrected by a few trees for what a sum of curves misses.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...arrays import Bools, Floats
+from ...parallel import progress
+from .features import Bases, Embedding, expand, learn_bases, learn_embeddings, split
+from .joint import Joint, learn_joint
+from .predictor import Batch, Expectation, Predictor, calibrate
+
+N_TREES = 4
+LEAF_ROWS = 8
+TREE_ROWS = 1_500  # each tree draws its own
+MAX_TRIED = 6  # columns tried at each split
+MAX_ERROR = 3.0  # errors are cut here, so a wrong cell hardly moves its own leaf
+TRUST = 0.7  # leaves are small, so they are believed only in part
+MIN_USUAL_SIZE = (
+    0.1  # keeps an almost exact column from widening its few inexact leaves without end
+)
+
+MAX_ROWS = 10_000
+ROWS_PER_LEVEL = 200  # categories are learned on more rows if they have many levels
+REFINED_FROM = 1.5  # in a longer table the trees, which are slow, skip the cells that score less
+ROUNDS = 3
+FILL_ROUNDS = 3
+MIN_KEPT = 0.7  # the share of rows that must remain, if those with a wrong cell are left out
+WRONG = 4.0  # cells that score higher are left out of the next round
+
+
+class Local(NamedTuple):
+    """Single trees, since a scikit-learn forest spends most of its time on checks at this size."""
+
+    trees: list[Any]
+    usual_size: float
+
+    def adjust(self, context: Floats) -> tuple[Floats, Floats]:
+        """A shift of the prediction, in spreads, and a factor on the spread."""
+        rows = np.ascontiguousarray(context, dtype=np.float32)
+        bias, size = np.mean([tree.predict(rows) for tree in self.trees], axis=0)[..., 0].T
+        return TRUST * bias, np.sqrt(1 - TRUST + TRUST * (size / self.usual_size) ** 2)
+
+
+def learn_local(context: Floats, errors: Floats) -> Local | None:
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    # Multiples of 1/64 add up exactly, so rounding noise cannot choose between two splits.
+    errors = np.round(np.clip(errors, -MAX_ERROR, MAX_ERROR) * 64) / 64
+    if len(errors) < 2 * LEAF_ROWS or not errors.any():
+        return None
+    rows = context.astype(np.float32)
+    targets = np.column_stack([errors, np.abs(errors)])
+    tried = min(max(1, context.shape[1] // 2), MAX_TRIED)
+    random, splits = np.random.default_rng(0), np.random.RandomState(0)
+    trees = [
+        ExtraTreeRegressor(min_samples_leaf=LEAF_ROWS, max_features=tried, random_state=splits)
+        for _ in range(N_TREES)
+    ]
+    with config_context(skip_parameter_validation=True):
+        for tree in trees:
+            seen = random.choice(len(rows), min(len(rows), TREE_ROWS), replace=False, shuffle=False)
+            tree.fit(rows.take(seen, axis=0), targets.take(seen, axis=0), check_input=False)
+    return Local([tree.tree_ for tree in trees], max(float(np.abs(errors).mean()), MIN_USUAL_SIZE))
+
+
+@dataclass(frozen=True)
+class NumberModel:
+    predictor: Predictor
+    embeddings: list[Embedding]
+    local: list[Local | None]  # by column
+    telling: list[list[int]]  # each column's best predictors; categories follow numbers
+    seen: Floats  # the least and the greatest trusted value of each column
+    refined_from: float  # the trees correct only the cells that score at least this
+
+    def aside(self, rows: Floats) -> Bools:
+        """The numbers that are not to be trusted."""
+        return self._blame(rows)[1]
+
+    def judge(self, rows: Floats, threshold: float) -> tuple[Floats, Floats, Floats, Floats]:
+        """Expected values, both bounds and scores; NaN for a column that had too few values."""
+        bases = self.predictor.bases
+        features, aside, forecast = self._blame(rows)
+        self._refine(forecast, features, aside)
+        _, mean, below, above, _ = forecast
+        expected, one_end, other_end = (
+            bases.restore(bases.invert(curved, self.predictor.basis))
+            for curved in (mean, mean - threshold * below, mean + threshold * above)
+        )
+        lower, upper = np.minimum(one_end, other_end), np.maximum(one_end, other_end)
+        # A curve knows nothing of a floor such as zero, so stay within what was seen if possible.
+        expected = np.clip(np.clip(expected, *self.seen), lower, upper)
+        return expected, lower, upper, np.abs(forecast.errors())
+
+    def _blame(self, rows: Floats) -> tuple[Floats, Bools, Expectation]:
+        bases = self.predictor.bases
+        values, ids = split(rows, len(bases.centre))
+        standard = bases.standardize(values)
+        features = expand(bases, self.embeddings, standard, ids)
+        batch = Batch(features, np.zeros(len(rows), dtype=bool))
+        return features, *self.predictor.blame(batch, bases.wild(standard))
+
+    def _refine(self, forecast: Expectation, features: Floats, aside: Bools) -> None:
+        is_high = forecast.scores() >= self.refined_from
+        rows = np.flatnonzero(is_high.any(axis=1))
+        rough, is_high = forecast.take(rows), is_high[rows]
+        context = Context.of(rough, features[rows], aside[rows])
+        shift, factor = np.zeros(is_high.shape), np.ones(is_high.shape)
+        for column, local in enumerate(self.local):
+            if local and (high := is_high[:, column]).any():
+                shift[high, column], factor[high, column] = local.adjust(context.at(high, column))
+        actual, mean, below, above, least = rough
+        mean = mean + shift * np.where(shift < 0, below, above)
+        below, above = np.maximum(factor * [below, above], least)
+        forecast.put(rows, Expectation(actual, mean, below, above, least))
+
+
+class Context(NamedTuple):
+    """What the trees see: the row, with predictions in place of the untrusted cells."""
+
+    trusted: Floats
+    mean: Floats
+
+    @classmethod
+    def of(cls, forecast: Expectation, features: Floats, aside: Bools) -> "Context":
+        numbers = np.where(aside | np.isnan(forecast.actual), forecast.mean, forecast.actual)
+        levels = np.nan_to_num(features[:, aside.shape[1] :, :2])
+        trusted = np.hstack([numbers, levels[..., 0], levels[..., 1]])
+        return cls(trusted.round(4), forecast.mean.round(4))
+
+    def at(self, rows: Bools, column: int) -> Floats:
+        """For judging one column, whose own values are hidden too."""
+        context = self.trusted[rows]
+        context[:, column] = self.mean[rows, column]
+        return context
+
+
+def learn_numbers(
+    rows: Floats, n_numbers: int, sizes: dict[int, int], refined: list[int]
+) -> NumberModel:
+    """Learn to predict each number from the others and from the categories.
+
+    `sizes` gives the categories that may help, and how many levels each has.
+    The `refined` columns also get trees.
+    """
+    values, ids = split(rows, n_numbers)
+    rng = np.random.default_rng(0)
+    order = rng.permutation(len(values))
+    sample, many = (
+        order[:MAX_ROWS],
+        order[: max(MAX_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0))],
+    )
+    bases = learn_bases(values[sample])
+    embeddings = learn_embeddings(bases, bases.standardize(values[many]), ids[many], sizes)
+    standard = bases.standardize(values[sample])
+    features = expand(bases, embeddings, standard, ids[sample])
+    predictor, aside, forecast = _learn_in_rounds(bases, standard, features, rng)
+
+    errors, context = forecast.errors(), Context.of(forecast, features, aside)
+    usable = ~np.isnan(errors) & ~(bases.wild(standard) & aside)
+    local = [
+        learn_local(context.at(used, column), errors[used, column]) if column in refined else None
+        for column, used in enumerate(usable.T)
+    ]
+    owner = list(range(values.shape[1]))
+    for each in embeddings:
+        owner += [values.shape[1] + each.category] * each.table.shape[1]
+    telling = predictor.joint.most_telling(predictor.basis, np.array(owner))
+    trusted = np.where(bases.wild(bases.standardize(values)), np.nan, values)
+    trusted[sample] = np.where(aside, np.nan, values[sample])
+    seen = np.stack([np.fmin.reduce(trusted), np.fmax.reduce(trusted)])
+    return NumberModel(
+        predictor, embeddings, local, telling, seen, REFINED_FROM * (len(rows) > MAX_ROWS)
+    )
+
+
+def _learn_in_rounds(
+    bases: Bases, standard: Floats, features: Floats, rng: np.random.Generator
+) -> tuple[Predictor, Bools, Expectation]:
+    wild = bases.wild(standard)
+    noise = rng.standard_normal(features.shape)
+    wrong = wild
+    for _ in progress(range(ROUNDS), ROUNDS):
+        # A filled-in extreme row would confirm whatever filled it, so drop it if we can spare it.
+        kept = ~wrong.any(axis=1)
+        kept |= kept.mean() < MIN_KEPT
+        batch = Batch(features, kept)
+        joint = _learn_with_gaps(features[kept], batch.absent(wrong)[kept], noise[kept])
+        predictor = calibrate(bases, joint, batch, standard, wrong)
+        aside, forecast = predictor.blame(batch, wild)
+        before, wrong = wrong, aside & (forecast.scores() > WRONG)
+        if (wrong == before).all():
+            break
+    return predictor, aside, forecast
+
+
+def _learn_with_gaps(features: Floats, absent: Bools, noise: Floats) -> Joint:
+    """Fit and fill in turn, starting from the complete rows if there are enough of them."""
+    filled = np.where(absent[..., None], 0, features)
+    gaps = absent[:, ~absent.all(axis=0)].any(axis=1)
+    enough = (~gaps).sum() >= min(2 * features[0].size, len(features) / 2)
+    joint = learn_joint(filled[~gaps] if enough else filled)
+    for _ in range(FILL_ROUNDS if gaps.any() else 0):
+        filled[gaps] = joint.draw(features[gaps], absent[gaps], noise[gaps])
+        joint = learn_joint(filled)
+    return joint
