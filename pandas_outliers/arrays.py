@@ -14,6 +14,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 Objects: TypeAlias = NDArray[Any]
 Rows: TypeAlias = Ints | slice
 
+# A model learns from a sample of so many rows.
+TRAINING_ROWS = 10_000
 # Relative differences below this come from floating-point arithmetic, not from the data.
 ROUNDING = 16 * float(np.finfo(np.float64).eps)
 

@@ -15,7 +15,7 @@ from .detectors.base import DETECTORS
 from .errors import check_choice, silenced, warn
 from .options import check_option
 from .table import ColumnType, Request, Table
-from .treatments.cautions import without_cautions
+from .treatments.cells import SHARE_WORTH_A_WARNING, without_cautions
 from .verb import VERBS
 
 __all__ = ["OutlierSampler", "OutlierTransformer"]
@@ -24,8 +24,8 @@ __all__ = ["OutlierSampler", "OutlierTransformer"]
 _TREATMENTS = ("clip", "mask", "replace", "clean", "flag")
 # A target with more values is a measurement, whose extremes may rightly lose all their rows.
 _MOST_CLASSES = 20
-# Of all rows, as for `drop`; and of one class, which is then being taken for an error.
-_LOSS_WORTH_A_WARNING, _CLASS_LOSS_WORTH_A_WARNING = 0.2, 0.5
+# A class that loses this share of its rows is being taken for an error.
+_CLASS_LOSS_WORTH_A_WARNING = 0.5
 
 
 class OutlierTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -366,14 +366,14 @@ def _warn_of_losses(dropped: Bools, y: Any) -> None:
     """A rare class often looks like outliers, and a model cannot learn it once it is gone."""
     has_target = y is not None and y.ndim == 1
     ids, classes = pd.factorize(y) if has_target else (np.zeros(0), [])
-    if dropped.sum() > _LOSS_WORTH_A_WARNING * len(dropped):
+    if dropped.sum() > SHARE_WORTH_A_WARNING * len(dropped):
         warn(
             f"OutlierSampler drops {dropped.mean():.0%} of the rows. Name the columns that matter "
             "with columns=, or keep the rows with OutlierTransformer."
         )
     elif len(classes) <= _MOST_CLASSES and 2 * len(classes) < len(dropped):
-        for code, label in enumerate(classes):
-            if (lost := dropped[ids == code]).mean() > _CLASS_LOSS_WORTH_A_WARNING:
+        for class_id, label in enumerate(classes):
+            if (lost := dropped[ids == class_id]).mean() > _CLASS_LOSS_WORTH_A_WARNING:
                 warn(
                     f"OutlierSampler drops {lost.sum():,} of the {len(lost):,} rows of class "
                     f"{label}. If their values are true, use OutlierTransformer instead."

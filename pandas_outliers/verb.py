@@ -26,7 +26,7 @@ class VerbTags:
     # The result is the input with some cells changed.
     changes_cells: bool = False
     # What it may write that an integer column cannot hold.
-    widens: Literal["never", "for gaps", "for fractions"] = "never"
+    widens: Literal["never", "for missing", "for fractions"] = "never"
     # It may turn numbers stored as text into numbers.
     converts_text: bool = False
     # The labels of the columns that it appends.

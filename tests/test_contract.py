@@ -25,7 +25,7 @@ from tests.support import (
 )
 
 WILD, GAP, ROWS = 41, 17, 120
-TREATMENTS = ["mask", "clip", "replace", "ffill", "bfill", "interpolate"]
+TREATMENTS = ["clean", "mask", "clip", "replace", "ffill", "bfill", "interpolate"]
 RULES = list(TAGS)
 CANNOT_FIT = [name for name in RULES if not TAGS[name].can_fit]
 HAS_BOUNDS = [name for name in RULES if TAGS[name].has_bounds]
@@ -33,7 +33,10 @@ HAS_BOUNDS = [name for name in RULES if TAGS[name].has_bounds]
 GIVEN = [name for name in RULES if TAGS[name].kind == "out of range"]
 # Every rule meets every verb once. Verbs read only results, so on awkward data one detector
 # stands for all whose results are alike, and the others meet these few verbs.
-STAND_INS = ["auto", "codes", "contextual", "flatline", "hampel", "mahalanobis", "residuals"]
+STAND_INS = [
+    *("audit", "auto", "codes", "contextual"),
+    *("flatline", "hampel", "mahalanobis", "residuals"),
+]
 FEW_VERBS = ["detect", "score", "replace", "explain"]
 
 every_rule = pytest.mark.parametrize("rule", RULES)
@@ -185,7 +188,7 @@ def test_duplicate_column_labels_are_an_error(rule):
 
 @every_rule
 def test_a_missing_cell_is_never_flagged_or_filled(rule):
-    judges_the_rest = rule in CELL_RULES or TAGS[rule].takes_gaps
+    judges_the_rest = rule in CELL_RULES or TAGS[rule].takes_missing
     scores = run(data(), "score", rule)
     if rule in CELL_RULES:
         assert np.isnan(scores.loc[GAP, "a"])
@@ -205,7 +208,8 @@ def test_infinity_is_flagged_and_enters_no_statistic(rule):
     others = [run(frame, "score", rule).drop([60, 90]) for frame in (infinite, missing)]
     assert_close(*others)
     for verb in verbs_of(rule):
-        if verb in TREATMENTS:
+        # Infinity may be a true result, such as a ratio to zero, so clean leaves it.
+        if verb in TREATMENTS and verb != "clean":
             assert not np.isinf(run(infinite, verb, rule).to_numpy()).any()
         else:
             run(infinite, verb, rule)

@@ -1,5 +1,6 @@
 """Threads, progress bars, interrupts and size limits."""
 
+import ast
 import io
 import os
 import subprocess
@@ -7,11 +8,14 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 import joblib
 import pandas as pd
 import pytest
 
+import pandas_outliers
 from pandas_outliers import parallel
 from tests.support import normal
 
@@ -108,3 +112,19 @@ except ValueError as error:
 def test_a_stderr_that_can_only_write(monkeypatch):
     monkeypatch.setattr(sys, "stderr", type("Log", (), {"write": len})())
     assert not pd.DataFrame({"a": range(50), "b": range(50)}).outliers.hampel().any(axis=None)
+
+
+def test_no_modules_import_each_other():
+    """Imports inside functions and for type checkers count too."""
+    package, imports = Path(pandas_outliers.__file__).parent, {}
+    for path in package.rglob("*.py"):
+        imports[path] = set()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                source = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+                for alias in node.names:
+                    stems = source / alias.name, source / alias.name / "__init__"
+                    stems += source, source / "__init__"
+                    files = (stem.with_suffix(".py") for stem in stems)
+                    imports[path].add(next(file for file in files if file.exists()))
+    assert len(list(TopologicalSorter(imports).static_order())) == len(imports) > 100

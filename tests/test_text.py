@@ -143,7 +143,7 @@ def test_the_search_is_not_quadratic(monkeypatch):
         compared.append(text)
         return OSA.distance(text, level) == 1
 
-    monkeypatch.setattr(edits, "may_be_one_slip", counting)
+    monkeypatch.setattr(edits, "may_be_one_typo", counting)
     assert flagged(cells.outliers.text()) == list(range(8000, 9000))
     assert len(compared) < 3000
 

@@ -87,8 +87,7 @@ class Auditing(AccessorBase[DataT]):
         0    age  code      1
         1   city  typo      1
         """
-        verb = Reporting(target=target, rule=rule, options=options)
-        return cast(Report, self._verb(verb, rule, options, Request(columns, exclude, by, on)))
+        return cast(Report, self._verb(Reporting, locals()))
 
     def clean(
         self,
@@ -128,8 +127,7 @@ class Auditing(AccessorBase[DataT]):
         39  59.0  Oslo
         40   NaN  Oslo
         """
-        request = Request(columns, exclude, by, on)
-        return cast(DataT, self._verb(Clean(treat=treat), rule, options, request))
+        return cast(DataT, self._verb(Clean, locals()))
 
     @checked
     def changes(self, original: pd.DataFrame | pd.Series) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The one path from a method's arguments to its rule, and to its result."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import fields
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -8,8 +9,7 @@ import pandas as pd
 
 from ..detectors.base import DETECTORS, Detector, Rule
 from ..detectors.combined import AnyOf, PerColumn
-from ..detectors.external import Estimator, is_estimator
-from ..detectors.masks import FunctionRule, MaskRule
+from ..detectors.external import Estimator, Marks, is_estimator
 from ..detectors.rows.base import RowDetector
 from ..table import Request, Table
 from ..treatments.rows import Detect
@@ -27,14 +27,17 @@ class AccessorBase(Generic[DataT]):
     def __init__(self, data: DataT) -> None:
         self._data: DataT = data
 
+    # A method's parameters are the options of its detector or verb, and the keywords of every call.
+    # So it hands on its `locals()`, and none can be forgotten.
     def _mask(self, detector: type[Detector], arguments: Mapping[str, Any]) -> Any:
-        """A detector's method takes the detector's options and the keywords of every call."""
-        rule = detector(**{name: arguments[name] for name in detector.defaults()})
-        return self._run(Detect(), rule, Request(*(arguments[name] for name in SHARED)))
+        return self._run(Detect(), _built(detector, arguments), _built(Request, arguments))
 
-    def _verb(self, verb: Verb, rule: Any, options: Mapping[str, Any], request: Request) -> Any:
-        resolved = resolve(verb.called, rule, options, self._labels(), request.columns)
-        return self._run(verb, resolved, request)
+    def _verb(self, verb: type[Verb], arguments: Mapping[str, Any]) -> Any:
+        action, request = _built(verb, arguments), _built(Request, arguments)
+        rule = resolve(
+            verb.called, arguments["rule"], arguments["options"], self._labels(), request.columns
+        )
+        return self._run(action, rule, request)
 
     def _run(self, verb: Verb, rule: Rule, request: Request) -> Any:
         return self._on_table(lambda table: verb.run(rule, table), request)
@@ -48,6 +51,10 @@ class AccessorBase(Generic[DataT]):
 
     def _labels(self) -> Any:
         return self._data.columns if getattr(self._data, "ndim", 1) == 2 else None
+
+
+def _built(owner: Any, arguments: Mapping[str, Any]) -> Any:
+    return owner(**{each.name: arguments[each.name] for each in fields(owner)})
 
 
 def resolve(
@@ -70,12 +77,9 @@ def resolve(
     if is_estimator(rule):
         allow("The detector", RowDetector.defaults())
         return Estimator(estimator=rule, **options)
-    if callable(rule):
-        allow("A function")
-        return FunctionRule(rule)
-    if _is_mask(rule):
-        allow("A mask")
-        return MaskRule(rule)
+    if callable(rule) or _is_mask(rule):
+        allow("A function" if callable(rule) else "A mask")
+        return Marks(rule)
     if not _is_several(rule, labels):
         refuse_rule(method, rule, options, labels, columns)
     if options:

@@ -62,8 +62,7 @@ class Reports(AccessorBase[DataT]):
         id           0        0    NaN           NaN  identifier
         price        6        1  160.0          12.0
         """
-        request = Request(columns, exclude, by, on)
-        return cast(pd.DataFrame, self._verb(Summary(per_group=per_group), rule, options, request))
+        return cast(pd.DataFrame, self._verb(Summary, locals()))
 
     def highlight(
         self,
@@ -97,8 +96,7 @@ class Reports(AccessorBase[DataT]):
            id  price
         2   2    900
         """
-        request = Request(columns, exclude, by, on)
-        return cast("Styler", self._verb(Highlight(max_rows=max_rows), rule, options, request))
+        return cast("Styler", self._verb(Highlight, locals()))
 
     def bounds(
         self,
@@ -132,8 +130,7 @@ class Reports(AccessorBase[DataT]):
           column  lower  upper
         0  price    7.5   17.5
         """
-        request = Request(columns, exclude, by, on)
-        return cast(pd.DataFrame, self._verb(Bounds(), rule, options, request))
+        return cast(pd.DataFrame, self._verb(Bounds, locals()))
 
     def explain(
         self,
@@ -166,8 +163,7 @@ class Reports(AccessorBase[DataT]):
         >>> df.outliers.explain("iqr").loc[2, "reason"]
         'price is 900, above the upper bound of 17.5; a typical value is 12.5'
         """
-        request = Request(columns, exclude, by, on)
-        return cast(pd.DataFrame, self._verb(Explain(), rule, options, request))
+        return cast(pd.DataFrame, self._verb(Explain, locals()))
 
     @checked
     def compare(
@@ -257,11 +253,10 @@ class Reports(AccessorBase[DataT]):
         >>> df.outliers.plot("iqr", kind="box").get_title()
         'iqr: 1 of 6 values flagged'
         """
-        overlay = None if treatment is None else _overlay(treatment, options)
-        verb = Plot(
-            kind=kind, ax=ax, figsize=figsize, title=title, plot_kws=plot_kws, treatment=overlay
+        return self._verb(
+            Plot,
+            locals() | {"treatment": None if treatment is None else _overlay(treatment, options)},
         )
-        return self._verb(verb, rule, options, Request(columns, exclude, by, on))
 
 
 def _overlay(treatment: str, options: dict[str, Any]) -> tuple[str, Callable[[Detection], Data]]:
@@ -270,7 +265,7 @@ def _overlay(treatment: str, options: dict[str, Any]) -> tuple[str, Callable[[De
     check_choice("treatment", treatment, [*changing, "drop"])
     verb = VERBS[treatment]
     keywords = {name: options.pop(name) for name in verb.defaults() if name in options}
-    # Dropped rows are drawn as gaps.
+    # Dropped rows are left out of the line.
     return treatment, (Mask() if treatment == "drop" else verb(**keywords)).apply
 
 

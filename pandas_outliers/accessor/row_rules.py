@@ -5,17 +5,11 @@ from typing import Any, cast
 import pandas as pd
 
 from ..detectors.rows.base import Missing, Scale
-from ..detectors.rows.detectors import (
-    Dbscan,
-    Ensemble,
-    Gmm,
-    IsolationForest,
-    Knn,
-    Lof,
-    Mahalanobis,
-    OneClassSvm,
-    Pca,
-)
+from ..detectors.rows.covariance import Mahalanobis, Pca
+from ..detectors.rows.density import Gmm, OneClassSvm
+from ..detectors.rows.ensemble import Ensemble
+from ..detectors.rows.forest import IsolationForest
+from ..detectors.rows.neighbors import Dbscan, Knn, Lof
 from .base import AccessorBase, DataT
 from .hints import checked
 
@@ -48,7 +42,7 @@ class RowRules(AccessorBase[DataT]):
         contamination : float, optional
             Flag this share of the rows instead, whatever their scores.
         missing : {"skip", "impute"}, default "skip"
-            "impute" scores incomplete rows with medians in their gaps; the data keeps its gaps.
+            "impute" scores incomplete rows as if they held medians; the data stays as it is.
             With "skip", the other row detectors leave such rows unjudged.
         random_state : int, default 0
             The seed for what is drawn by lot.

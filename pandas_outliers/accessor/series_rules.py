@@ -13,8 +13,7 @@ from ..detectors.series.rate import Rate
 from ..detectors.series.spike import Spike
 from ..detectors.series.stl import Stl
 from ..options import Extent, Period
-from ..reports.events import Events
-from ..table import Request
+from ..reports.explain import Events
 from .base import AccessorBase, DataT, Shaped
 from .hints import checked
 
@@ -318,5 +317,4 @@ class SeriesRules(AccessorBase[DataT]):
           column      start        end  count  value  score
         0  level 2024-05-03 2024-05-05      3   90.0   40.0
         """
-        request = Request(columns, exclude, by, on)
-        return cast(pd.DataFrame, self._verb(Events(), rule, options, request))
+        return cast(pd.DataFrame, self._verb(Events, locals()))

@@ -66,8 +66,7 @@ class Treatments(AccessorBase[DataT]):
         >>> s.outliers.detect("iqr", threshold=3).tolist()
         [False, False, True, False, False, False]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(Shaped, self._verb(Detect(rows=rows), rule, options, request))
+        return cast(Shaped, self._verb(Detect, locals()))
 
     def score(
         self,
@@ -96,8 +95,7 @@ class Treatments(AccessorBase[DataT]):
         >>> pd.Series([1, 2, 3, 4, 10]).outliers.score("iqr").tolist()
         [0.5, 0.0, 0.0, 0.0, 3.0]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(Shaped, self._verb(Score(), rule, options, request))
+        return cast(Shaped, self._verb(Score, locals()))
 
     def flag(
         self,
@@ -131,8 +129,7 @@ class Treatments(AccessorBase[DataT]):
            price  is_outlier
         2    900        True
         """
-        request = Request(columns, exclude, by, on)
-        return cast(pd.DataFrame, self._verb(Flag(name=name), rule, options, request))
+        return cast(pd.DataFrame, self._verb(Flag, locals()))
 
     def drop(
         self,
@@ -167,8 +164,7 @@ class Treatments(AccessorBase[DataT]):
         >>> s.outliers.drop().tolist()
         [10, 12, 14, 11, 13]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(DataT, self._verb(Drop(min_flags=min_flags), rule, options, request))
+        return cast(DataT, self._verb(Drop, locals()))
 
     def mask(
         self,
@@ -201,8 +197,7 @@ class Treatments(AccessorBase[DataT]):
         >>> s.outliers.mask().tolist()
         [10.0, 12.0, nan, 14.0, 11.0, 13.0]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(DataT, self._verb(Mask(), rule, options, request))
+        return cast(DataT, self._verb(Mask, locals()))
 
     def clip(
         self,
@@ -237,8 +232,7 @@ class Treatments(AccessorBase[DataT]):
         >>> s.outliers.clip().tolist()
         [10, 12, 14, 14, 11, 13]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(DataT, self._verb(Clip(), rule, options, request))
+        return cast(DataT, self._verb(Clip, locals()))
 
     def replace(
         self,
@@ -273,8 +267,7 @@ class Treatments(AccessorBase[DataT]):
         >>> s.outliers.replace().tolist()
         [10, 12, 12, 14, 11, 13]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(DataT, self._verb(Replace(value=value), rule, options, request))
+        return cast(DataT, self._verb(Replace, locals()))
 
     def ffill(
         self,
@@ -304,8 +297,7 @@ class Treatments(AccessorBase[DataT]):
         >>> s.outliers.ffill().tolist()
         [10, 12, 12, 14, 11, 13]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(DataT, self._verb(Ffill(), rule, options, request))
+        return cast(DataT, self._verb(Ffill, locals()))
 
     def bfill(
         self,
@@ -335,8 +327,7 @@ class Treatments(AccessorBase[DataT]):
         >>> s.outliers.bfill().tolist()
         [10, 12, 14, 14, 11, 13]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(DataT, self._verb(Bfill(), rule, options, request))
+        return cast(DataT, self._verb(Bfill, locals()))
 
     def interpolate(
         self,
@@ -375,10 +366,7 @@ class Treatments(AccessorBase[DataT]):
         >>> s.outliers.interpolate().tolist()
         [10, 12, 13, 14, 11, 13]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(
-            DataT, self._verb(Interpolate(method=method, max_gap=max_gap), rule, options, request)
-        )
+        return cast(DataT, self._verb(Interpolate, locals()))
 
     def fit(
         self,
@@ -412,8 +400,7 @@ class Treatments(AccessorBase[DataT]):
         >>> pd.Series([5000]).outliers.clip(caps).tolist()
         [17]
         """
-        request = Request(columns, exclude, by, on)
-        return cast(FittedRule, self._verb(Fit(), rule, options, request))
+        return cast(FittedRule, self._verb(Fit, locals()))
 
     @checked
     def scale(

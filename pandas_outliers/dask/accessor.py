@@ -1,20 +1,41 @@
-"""The accessor on Dask: which calls it serves, and where it sends the others."""
+"""The accessor on Dask: learn from all partitions, then run pandas' verb on each."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from operator import add
 from typing import Any, NoReturn
 
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 from dask.base import is_dask_collection
 
 from ..accessor import Outliers
 from ..detectors.base import Rule
-from ..errors import warn
-from ..table import Request, Table
+from ..detectors.decision import Plan
+from ..detectors.detection import CellDetection, Detection
+from ..detectors.fills import ColumnFills
+from ..detectors.fitted import FittedRule, with_fills
+from ..errors import silenced, warn
+from ..lazy import cached_property
+from ..reports.summary import Summary, SummaryLayout, Totals, or_nothing_judged
+from ..table import Keys, Request, Table
 from ..table.groups import names_only, require_fixed_bins
+from ..treatments.fitting import fitted_rule
 from ..verb import VERBS, Verb
-from .learning import REFUSALS
-from .partitions import Partitions
-from .verbs import Call
+from .deferred import deferred_value
+from .dtypes import (
+    cast,
+    declared,
+    declared_as_numbers,
+    needed_dtypes,
+    number_dtypes,
+    with_unknown_levels,
+)
+from .learning import REFUSALS, learn, learn_fills, must_learn
+from .partitions import Partitions, groups_among, scan
 
 _ON_A_PART = "Call it on a part that fits in memory, such as ddf.sample(frac=0.01).compute()."
 
@@ -33,11 +54,12 @@ class DaskOutliers(Outliers[Any]):
     [10, 12, 17, 14, 11, 13]
     """
 
-    def _verb(self, verb: Verb, rule: Any, options: Mapping[str, Any], request: Request) -> Any:
+    def _verb(self, verb: type[Verb], arguments: Mapping[str, Any]) -> Any:
+        rule = arguments["rule"]
         parts = rule.values() if isinstance(rule, Mapping) else rule
         if any(map(is_dask_collection, parts if isinstance(rule, list | Mapping) else [rule])):
             raise NotImplementedError(REFUSALS["marks"])
-        return super()._verb(verb, rule, options, request)
+        return super()._verb(verb, arguments)
 
     def _run(self, verb: Verb, rule: Rule, request: Request) -> Any:
         if verb.tags.reads == "table":
@@ -66,3 +88,131 @@ def _warn_of_time(rule: Rule, like: Table) -> Rule:
             "Give time=False to get the same from both."
         )
     return rule
+
+
+@dataclass
+class Call:
+    partitions: Partitions
+    rule: Rule
+    verb: Verb
+
+    def result(self) -> Any:
+        like, tags = self.partitions.like, self.verb.tags
+        learns = must_learn(self.rule, like)
+        # A run on no rows finds bad options at once, and gives the result's columns.
+        with silenced():
+            meta = self.verb.run(self.rule, like)
+        if tags.reads == "rule":
+            return self._fit()
+        if tags.reads == "totals":
+            return _one_partition(self._summary, meta)
+        if tags.reads == "bounds" and all(r.group_bounds for r in self._trial.results()):
+            return _one_partition(lambda: self.verb.apply(self._example), meta)
+        treated = self._trial.treated(self.verb.called) if tags.widens != "never" else []
+        integers = [r.column.position for r in treated if r.column.series.dtype.kind in "iub"]
+        meta = declared(meta, integers, may_stay_whole=tags.widens == "for missing")
+        texts = [column.position for column in Plan(treated).conversions if tags.converts_text]
+        meta = declared_as_numbers(meta, texts)
+        if tags.changes_cells:
+            meta = with_unknown_levels(meta, [r.column.position for r in treated])
+        work = deferred_value(partial(self._work, integers, texts, learns))
+        return self.partitions.data.map_partitions(_apply, work, meta=meta, enforce_metadata=False)
+
+    @cached_property
+    def _trial(self) -> Detection:
+        with silenced():
+            return self.rule.detect(self.partitions.like)
+
+    @cached_property
+    def _learned(self) -> Rule:
+        return learn(self.rule, self.partitions)
+
+    @cached_property
+    def _example(self) -> Detection:
+        """The learned rule's detection on a few rows that hold every group."""
+        learned, partitions, by = self._learned, self.partitions, self._trial.table.request.by
+        if by is not partitions.request.by:
+            # A fitted rule or a bounds table brought groups of its own.
+            partitions = Partitions(partitions.data, Request(by=by))
+        with silenced():
+            return learned.detect(Table(scan(partitions).data, self.partitions.request))
+
+    def _fit(self) -> FittedRule:
+        with silenced():
+            fitted, example = self._learned.fit(self._example.table)
+        fills = learn_fills(fitted, example, self.partitions, self.verb.tags.fills)
+        return fitted_rule(fitted, example, fills)
+
+    def _summary(self) -> pd.DataFrame:
+        assert isinstance(self.verb, Summary)
+        name, partitions = self.rule.name, self.partitions
+        return summarize(self.verb, name, partitions, lambda: (self._learned, self._example))
+
+    def _work(self, integers: list[int], texts: list[int], learns: bool) -> "_Work":
+        rule, statistics = self._learned, self.verb.tags.fills
+        known, fills = self._trial.fills, None
+        if statistics and (known is None or None in known.values()):
+            example = self._example
+            fills = (
+                example.table.groups.keys,
+                learn_fills(rule, example, self.partitions, statistics),
+            )
+        # A rule that learned here has warned for the whole table; any other warns as it goes.
+        work = _Work(rule, self.verb, self.partitions.request, learns, fills)
+        dtypes = needed_dtypes(self.partitions, work.on, integers) if integers else {}
+        numbers = number_dtypes(self.partitions, work.on, texts) if texts else {}
+        return replace(work, dtypes=dtypes | numbers, as_text=set(texts) - set(numbers))
+
+
+@dataclass(frozen=True)
+class _Work:
+    rule: Rule
+    verb: Verb
+    request: Request
+    is_silent: bool
+    fills: tuple[Keys, Mapping[Hashable, ColumnFills]] | None
+    dtypes: dict[int, Any] = field(default_factory=dict)
+    as_text: Collection[int] = ()
+
+    def on(self, table: Table) -> Any:
+        with silenced() if self.is_silent else nullcontext():
+            detection = self.rule.detect(table)
+        detection = with_fills(detection, *self.fills) if self.fills else detection
+        return self.verb.keeping_text(detection, self.as_text)
+
+
+def _apply(partition: Any, work: _Work) -> Any:
+    with np.errstate(all="ignore"):
+        return cast(work.on(Table(partition, work.request)), work.dtypes)
+
+
+def _one_partition(find: Callable[[], pd.DataFrame], meta: pd.DataFrame) -> Any:
+    blank = dd.from_pandas(pd.Series([0]), npartitions=1).clear_divisions()
+    # In a list, the frame is a plain value to Dask.
+    found = deferred_value(lambda: [find()])
+    return blank.map_partitions(_found, found, meta=meta, enforce_metadata=False)
+
+
+def _found(_: pd.Series, found: list[pd.DataFrame]) -> pd.DataFrame:
+    return found[0]
+
+
+def summarize(
+    verb: Summary, name: str, partitions: Partitions, learn: Callable[[], tuple[Rule, Detection]]
+) -> pd.DataFrame:
+    """`learn` gives the learned rule, and its detection on rows that hold every group."""
+    example = or_nothing_judged(lambda: learn()[1], name, scan(partitions))
+    rule = learn()[0] if example.selection.columns else None
+    keys = example.table.groups.keys if verb.per_group else None
+    work = partial(_totals, rule, SummaryLayout.of(example, verb.per_group), keys)
+    return verb.lines(example, partitions.reduce(work, _add))
+
+
+def _totals(rule: Rule | None, layout: SummaryLayout, keys: Keys | None, table: Table) -> Totals:
+    detection = rule.detect(table) if rule else CellDetection.empty("", table, {})
+    ids = None if keys is None else groups_among(detection.table, keys).ids
+    return Totals.of(detection, layout, ids)
+
+
+def _add(parts: Sequence[Totals]) -> Totals:
+    return reduce(add, parts)

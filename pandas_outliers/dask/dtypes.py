@@ -67,7 +67,7 @@ def _dtypes_after(
     treat: Callable[[Table], Any], positions: list[int], table: Table
 ) -> list[set[Any]]:
     treated = Table(treat(table), Request())
-    # A part without values stays text, but takes any type that can hold gaps.
+    # A part without values stays text, but takes any type that can hold missing cells.
     return [
         {cells.dtype if cells.count() else _floats_for(cells.dtype)} if len(cells) else set()
         for cells in (treated.columns[position].series for position in positions)

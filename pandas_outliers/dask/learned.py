@@ -38,8 +38,8 @@ class Learned(Rule):
     def tags(self) -> Tags:
         return FITTED
 
-    def fit(self, table: Table) -> Rule:
-        return replace(self, rule=self.for_new_rows or self.rule)
+    def fit(self, table: Table) -> tuple[Rule, Detection]:
+        return Rule.fit(replace(self, rule=self.for_new_rows or self.rule), table)
 
     def detect(self, table: Table) -> Detection:
         if self.selected is None:

@@ -12,12 +12,10 @@ from ..detectors.base import Fitted
 from ..detectors.models import Layout, fit_groups, needed_columns
 from ..detectors.regression.design import is_by_position
 from ..detectors.regression.detectors import Model, RegressionDetector
-from ..detectors.regression.encoding import Encoding, evaluate, measure
 from ..detectors.regression.factors import Factor, LevelPositions
 from ..detectors.regression.least_squares import LinearFit, Observations, Pinned
-from ..detectors.regression.sample import Sample, Schema
-from ..detectors.rows.covariance import classical_distance, new_row_cutoff
-from ..detectors.rows.detectors import Mahalanobis
+from ..detectors.regression.sample import Encoding, Sample, Schema, evaluate, measure
+from ..detectors.rows.covariance import Mahalanobis, classical_distance, new_row_cutoff
 from ..detectors.rows.model import Preparation, RowModel
 from ..detectors.unjudged import warn_of_unjudged
 from ..stats import huge
@@ -50,7 +48,7 @@ class GroupMoments:
         found = (self.by_group.get(group) for group in range(len(keys)))
         models = fit_groups(lambda m: fit(m) if m and m.count > 1 else None, found, keys)
         judged = sum(self.by_group[group].count for group, model in enumerate(models) if model)
-        why = "they are incomplete, or their group is too small. Fill or drop gaps first."
+        why = "they are incomplete, or their group is too small. Fill or drop such rows first."
         warn_of_unjudged(name, self.to_judge - judged, self.to_judge, why)
         return models
 

@@ -27,18 +27,12 @@ _MERGED_AT_ONCE = 8
 _FIRST_ROWS = 20
 
 
-@dataclass
-class _Shared:
-    """What all rules of one call share: the result of the first pass, once that has run."""
-
-    scan: Any = None
-
-
 @dataclass(frozen=True)
 class Partitions:
     data: Any
     request: Request
-    shared: _Shared = field(default_factory=_Shared)
+    # The result of the first pass, once that has run. All rules of one call share it.
+    scans: list["Scan"] = field(default_factory=list)
 
     @property
     def like(self) -> Table:
@@ -109,15 +103,15 @@ class Scan:
 
 def scan(partitions: Partitions) -> Table:
     """A table of representative rows, whose numeric columns have the facts of all rows."""
-    found = partitions.shared.scan
-    if found is None:
+    if not partitions.scans:
         merge = partial(_merge_scans, partitions.request)
         found = partitions.reduce(_scan, merge)
         # Numbers stored as text have facts only once their spelling is known.
         if spellings := {k: v for k, v in found.readings.items() if isinstance(v, Spelling)}:
             late = partitions.reduce(partial(_text_facts, spellings), _added)
             found = replace(found, facts=found.facts | late)
-        partitions.shared.scan = found
+        partitions.scans.append(found)
+    [found] = partitions.scans
     table = Table(found.representatives, partitions.request).with_readings(found.readings)
     for position, facts in found.facts.items():
         table.columns[position].facts = facts

@@ -55,10 +55,7 @@ class Audit(Detector):
     def detect(self, table: Table) -> Detection:
         return _run(*self._steps(table), is_fitting=False)[1]
 
-    def fit(self, table: Table) -> Rule:
-        return self.fit_detect(table)[0]
-
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
+    def fit(self, table: Table) -> tuple[Rule, Detection]:
         steps, table, selection = replace(self, time=False)._steps(table)
         steps = [(check, labels) for check, labels in steps if check.tags.can_fit]
         learned, detection = _run(steps, table, selection, is_fitting=True)
@@ -104,7 +101,7 @@ def _run(
         own = seen.narrowed(labels)
         try:
             with silenced() as messages:
-                rule, detection = rule.fit_detect(own) if is_fitting else (rule, rule.detect(own))
+                rule, detection = rule.fit(own) if is_fitting else (rule, rule.detect(own))
         except (CannotRun, np.linalg.LinAlgError) as error:
             remarks.append(f"The check {rule.name} did not run. {error}")
             continue
@@ -120,10 +117,14 @@ def _run(
     return done, _gathered(table, selection, [*with_bounds, *others], remarks)
 
 
+def _hidden_rows(found: Findings) -> Ints:
+    return np.compress(look_up(found.kinds, "is_hidden").astype(bool), found.flagged)
+
+
 def _without_hidden(table: Table, plan: Plan) -> Table:
     hidden: dict[int, list[Ints]] = {}
     for each in (*plan.cells, *plan.wholes):
-        if len(rows := each.flagged[look_up(each.kinds, "is_hidden").astype(bool)]):
+        if len(rows := _hidden_rows(each)):
             for column in table.columns if each.about == "rows" else [each.column]:
                 hidden.setdefault(column.position, []).append(rows)
     return table.reading(
@@ -136,6 +137,10 @@ def _gathered(
 ) -> Detection:
     """What was found about whole rows and the selected columns, in the order of the columns."""
     positions = {column.position for column in selection.columns}
+    # A row that is no record, such as a total, has no cells to judge.
+    if strays := [_hidden_rows(each) for each in found if each.about == "rows"]:
+        rows = np.concatenate(strays)
+        found = [x.where(~np.isin(x.flagged, rows)) if x.about == "cells" else x for x in found]
     found = [
         each.changed(column=each.column.whole, is_of_audit=True)
         for each in sorted(found, key=lambda each: each.column.position)

@@ -20,13 +20,12 @@ from ..table.writing import clip_to
 from .base import Rule, Tags
 from .codes import code_reasons
 from .detection import Detection
-from .fences.base import FenceDetector, KnownFence
-from .fences.findings import beyond, bound_reasons
+from .fences.base import FenceDetector, KnownFence, beyond, bound_reasons
 from .fills import nearest_neighbour_value
 from .findings import Findings, Pair, merge
 from .kinds import CODE
 from .series.base import Track
-from .series.gross import passing
+from .series.noise import passing
 from .series.readings import quantile_of_rows
 from .series.spike import SpikeSearch
 from .wording import NEARBY

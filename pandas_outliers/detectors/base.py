@@ -32,7 +32,7 @@ class Tags:
     is_fitted: bool = False
     has_bounds: bool = True
     # It scores an incomplete row on the values that the row has.
-    takes_gaps: bool = False
+    takes_missing: bool = False
     # It needs `y=` or `formula=`.
     needs_response: bool = False
     # It looks at time where there is one, and `without_time` gives the rule that does not.
@@ -59,17 +59,12 @@ class Rule(ABC):
     def detect(self, table: Table) -> Detection:
         """Judge a table."""
 
-    def fit(self, table: Table) -> "Rule":
-        """Learn from a table, and return the rule that judges other rows by what was learned."""
+    def fit(self, table: Table) -> tuple["Rule", Detection]:
+        """Learn from a table. Gives the rule for other rows, and the result on these."""
         if not self.tags.is_fitted:
             self.refuse_to_fit("it describes the rows at hand. Apply it to each table directly")
-        return self
-
-    def fit_detect(self, table: Table) -> tuple["Rule", Detection]:
-        """Both at once, for a rule that judges its own rows while it learns."""
-        fitted = self.fit(table)
         with silenced():
-            return fitted, fitted.detect(table)
+            return self, self.detect(table)
 
     def without_time(self) -> "Rule":
         return self

@@ -43,23 +43,16 @@ class Check(Detector, Generic[State]):
     def detect(self, table: Table) -> Detection:
         return self.run(table)[1]
 
-    def fit(self, table: Table) -> Rule:
-        if not self.tags.can_fit:
-            return super().fit(table)
-        columns = self.choose(table).columns
-        return self.fitted(self.learn(table, columns), table, columns)
-
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
-        return self.run(table) if self.tags.can_fit else super().fit_detect(table)
+    def fit(self, table: Table) -> tuple[Rule, Detection]:
+        return self.run(table) if self.tags.can_fit else super().fit(table)
 
     def run(self, table: Table) -> tuple[Rule, Detection]:
         """Learn from a table, and judge its own rows."""
         selection = self.choose(table)
         state, places = self.learn(table, selection.columns), np.arange(len(table.groups))
         found = self.find(state, table, selection.columns, places)
-        return self.fitted(state, table, selection.columns), CellDetection(
-            self.name, table, selection, found
-        )
+        detection = CellDetection(self.name, table, selection, found)
+        return self.fitted(state, table, selection.columns), detection
 
     def fitted(self, state: State, table: Table, columns: list[Column]) -> Fitted:
         return Fitted(self, state, table.groups.keys, [column.label for column in columns])

@@ -29,11 +29,8 @@ class _Several(Rule):
     def detect(self, table: Table) -> Detection:
         return self._join(table, [rule.detect(seen) for rule, seen in self._parts(table)])
 
-    def fit(self, table: Table) -> Rule:
-        return self.map_parts(lambda rule, seen: rule.fit(seen), table)
-
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
-        found = [rule.fit_detect(seen) for rule, seen in self._parts(table)]
+    def fit(self, table: Table) -> tuple[Rule, Detection]:
+        found = [rule.fit(seen) for rule, seen in self._parts(table)]
         rules, detections = zip(*found, strict=True)
         return self._with(rules, table), self._join(table, detections)
 

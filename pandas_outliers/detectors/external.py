@@ -1,20 +1,118 @@
-"""A scikit-learn or PyOD detector as a rule."""
+"""Rules that the caller brings: a mask, a function that makes one, or a library's detector."""
 
 import copy
+from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats
 from ..errors import TooFewRows, listed, quietly
-from ..table import Table, select
-from .base import Rule
-from .detection import Detection
+from ..table import Column, ColumnSelection, Request, Table, select
+from .base import Rule, Tags
+from .detection import CellDetection, Detection, RowDetection
+from .findings import Findings
+from .kinds import MARKED
 from .models import Fit
 from .rows.base import RowDetector
 from .rows.model import Preparation
+
+
+@dataclass(frozen=True)
+class Marks(Rule):
+    name = "mask"
+
+    # A mask, or a function from the data of each group to its mask.
+    source: Any
+
+    @property
+    def tags(self) -> Tags:
+        return Tags(kind=MARKED, learns_from="marks", can_fit=False, has_bounds=False)
+
+    def fit(self, table: Table) -> NoReturn:
+        self.refuse_to_fit("a mask or function holds nothing to learn. Name a detector instead")
+
+    def detect(self, table: Table) -> Detection:
+        if not callable(self.source):
+            return _detection(table, _marks(self.source, table))
+        if not len(table.groups) or table.groups.ids is None:
+            return _detection(table, _marks(self.source(table.copy()), table))
+        marks: dict[int | None, Bools] = defaultdict(lambda: np.zeros(len(table), dtype=bool))
+        for rows in table.groups.members():
+            group = Table(table.data.iloc[rows], Request())
+            for position, flags in _marks(self.source(group.copy()), group).items():
+                marks[position][rows] = flags
+        return _detection(table, dict(marks))
+
+
+def _marks(mask: Any, table: Table) -> dict[int | None, Bools]:
+    """The flags by column position; under None where they mark whole rows."""
+    if not isinstance(mask, pd.Series | pd.DataFrame):
+        mask = _labelled(np.asarray(mask), table)
+    index = table.data.index
+    if not mask.index.equals(index):
+        is_reordered = index.is_unique and len(mask) == len(index) and index.isin(mask.index).all()
+        if not is_reordered:
+            raise ValueError(
+                "The mask has another index than the data. Make it from this data, or pass a "
+                "function such as lambda df: df['price'] > 100."
+            )
+        mask = mask.reindex(index)
+    if isinstance(mask, pd.Series):
+        return {0 if table.is_series else None: _as_bools(mask)}
+    if mask.columns.equals(table.labels):
+        return {i: _as_bools(flags) for i, (_, flags) in enumerate(mask.items())}
+    return {table.column(label, "mask").position: _as_bools(flags) for label, flags in mask.items()}
+
+
+def _labelled(mask: Any, table: Table) -> Any:
+    if mask.shape == (len(table),):
+        return pd.Series(mask, index=table.data.index)
+    if mask.shape == table.data.shape:
+        return pd.DataFrame(mask, index=table.data.index, columns=table.labels)
+    raise ValueError(
+        f"The mask has shape {mask.shape}, but the data {table.data.shape}. Give a flag per row "
+        "or per cell."
+    )
+
+
+def _as_bools(flags: pd.Series) -> Bools:
+    if Column(flags, None, 0).kind != "boolean" and flags.notna().any():
+        raise TypeError(
+            f"A mask must be boolean, but this one holds {flags.dtype} values. Compare them first, "
+            "as in scores > 3."
+        )
+    return flags.to_numpy(dtype=bool, na_value=False, copy=True)
+
+
+def _markable(column: Column, flags: Bools | None) -> Column:
+    """Numbers stored as text count as text where a "?" or a word is marked, to treat that too."""
+    if flags is None or not column.spelling:
+        return column
+    return column.as_text if (flags & (column.placeholders | column.unread)).any() else column
+
+
+def _detection(table: Table, marks: dict[int | None, Bools]) -> Detection:
+    request = table.request
+    if table.is_series or request.columns is not None:
+        selection = select(table, "cells")
+    else:
+        marked = (c for c in table.columns if None in marks or c.position in marks)
+        selection = ColumnSelection.of(table, marked, "not in the mask", named=None not in marks)
+    columns = [_markable(c, marks.get(None, marks.get(c.position))) for c in selection.columns]
+    selection = replace(selection, columns=columns)
+    if None in marks:
+        flags = marks[None]
+        return RowDetection("mask", table, selection, flags, flags * 1.0, np.array([0.5]), "marked")
+    for column in selection.columns:
+        if column.position not in marks:
+            raise KeyError(f"The mask has no column {column.label!r}. Leave it out of columns=.")
+    results = [
+        Findings(c, marks[c.position] & ~c.missing, "mask", "marked") for c in selection.columns
+    ]
+    return CellDetection("mask", table, selection, results)
 
 
 def is_estimator(rule: Any) -> bool:
@@ -46,7 +144,7 @@ class Estimator(RowDetector):
     def detect(self, table: Table) -> Detection:
         return self._run(table)[1]
 
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
+    def fit(self, table: Table) -> tuple[Rule, Detection]:
         if _marks_noise(_last_step(self.estimator)):
             self.refuse_to_fit("it cannot score new rows. Use the rule 'dbscan'")
         return replace(self, is_kept=True)._run(table)
@@ -73,7 +171,7 @@ class Estimator(RowDetector):
         takes_frames = names is not None or hasattr(self.estimator, "steps")
         is_named = takes_frames and all(isinstance(label, str) for label in labels)
         named_self = replace(self, labels=labels if is_named else None)
-        return RowDetector.fit_detect(named_self, table.reading(lambda column: column.absolute))
+        return RowDetector.fit(named_self, table.reading(lambda column: column.absolute))
 
     def _narrow(self, prepare: Preparation, rows: Floats, varying: Bools) -> Preparation:
         return prepare

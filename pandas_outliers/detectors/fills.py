@@ -84,7 +84,7 @@ class ColumnFills:
                 own = slice(*np.searchsorted(tally.groups, [group, group + 1]))
                 common = tally.values[own][np.argsort(-tally.counts[own], kind="stable")]
                 common = common[:_MOST_SPELLINGS][::-1]
-                choices[group] = {plain(levels[int(code)]): code for code in common}
+                choices[group] = {plain(levels[int(level_id)]): level_id for level_id in common}
             similar = get_close_matches(text, choices[group], n=1)
             mode = self.by_statistic["mode"][group] if group >= 0 else np.nan
             found[group, text] = choices[group][similar[0]] if similar else mode

@@ -1,4 +1,4 @@
-"""The kinds of finding with their grades, in the order in which a report lists them."""
+"""The kinds of finding with their grades, which a report lists by grade and then in this order."""
 
 from typing import Any, NamedTuple
 

@@ -26,7 +26,7 @@ MAX_KEYS = 5  # per column
 MIN_AGREEMENT = 0.8
 MAX_EXCEPTIONS = 0.06  # the share of rows; very dirty tables have 3% to 5% of wrong cells
 MIN_REPEATED = 0.3  # the share of rows that must have another row in their class
-MAX_GAPS = 0.1  # a column with more would make a discriminant abstain on many rows
+MAX_MISSING = 0.1  # a column with more would make a discriminant abstain on many rows
 MIN_MAJORITY = 0.7  # of a class; otherwise it abstains
 OUTVOTED = 4.0  # the score of a level that is outvoted by just the odds below
 EXACT_ODDS, NEARBY_ODDS = 2.9, 7.0  # among rows with the same key, and with similar numbers
@@ -237,7 +237,7 @@ def learn_ballots(
     measured = sorted(set(range(n_numbers)) - {each.column for each in levels})
     keys: list[Key] = [*levels, *(Bins.learn(sample, column) for column in measured)]
     sorted_by = [(key, key.classes(sample)) for key in keys]
-    inputs = [column for column in measured if np.isnan(sample[:, column]).mean() < MAX_GAPS]
+    inputs = [column for column in measured if np.isnan(sample[:, column]).mean() < MAX_MISSING]
     ballots = []
     for target in (each for each in levels if each.column in judged):
         own = target.classes(sample)

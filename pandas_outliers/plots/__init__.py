@@ -26,7 +26,7 @@ class Plot(Verb):
 
     def apply(self, detection: Detection) -> Any:
         from . import kinds
-        from .canvas import Canvas
+        from .parts import Canvas
 
         kind, title = self.kind, self.title
         check_choice("kind", kind, ["auto", *PLOT_KINDS])

@@ -12,17 +12,15 @@ from ..detectors.findings import Findings
 from ..table import Column, Request, Table
 from . import marks, parts
 from .axis import Axis, axis_for
-from .canvas import Canvas
 from .counts import level_bars
-from .parts import Part
+from .parts import MOST_PANELS, Canvas, Part
 from .words import has_levels
 
-_MOST_PANELS = 6
 _KINDS_IN_ORDER = ("spike", "stuck", "shift", "out of range", "marked")
 # About the pixels across a panel.
 _BUCKETS = 1000
-# The line breaks at a gap of this many usual steps, if that is also this share of the axis.
-_GAP_STEPS, _GAP_SHARE = 5, 0.01
+# The line breaks at a pause of this many usual steps, if that is also this share of the axis.
+_PAUSE_STEPS, _PAUSE_SHARE = 5, 0.01
 # Where more than this share of the times repeat, the rows are not one series.
 _MOST_REPEATS = 0.1
 
@@ -37,7 +35,7 @@ def index(detection: Detection, canvas: Canvas) -> None:
         if result.mask.any()
         or not (has_levels(result.column) or (source and source.position == result.column.position))
     ]
-    shown = parts.columns_by_group(table, wanted or results, canvas, _MOST_PANELS)
+    shown = parts.columns_by_group(table, wanted or results, canvas, MOST_PANELS)
     treated = Table(canvas.overlay[1](detection), Request()) if canvas.overlay else None
     axes = canvas.panels([3.8 if len(shown) == 1 else 2.0] * len(shown), width=10)
     spans = {}
@@ -111,19 +109,19 @@ def _share_time(spans: dict[Any, Floats]) -> None:
 
 
 def _line(ax: Any, x: Floats, y: Floats, style: dict[str, Any]) -> None:
-    """A line through the finite values, broken at long gaps. A value between two is a dot."""
+    """A line through the finite values, broken at long pauses. A value between two is a dot."""
     finite = np.isfinite(y)
     x, y = x[finite], y[finite]
-    gaps = np.zeros(0, dtype=np.intp)
+    pauses = np.zeros(0, dtype=np.intp)
     if len(x) > 2:
         steps = np.diff(ax.xaxis.get_transform().transform(x))
         usual = np.median(steps[:: len(steps) // _BUCKETS + 1])
-        gaps = 1 + np.flatnonzero(steps > max(_GAP_STEPS * usual, _GAP_SHARE * steps.sum()))
-    kept = np.union1d(_outline(y), np.r_[gaps - 1, gaps])
-    breaks = np.searchsorted(kept, gaps)
-    x, y = np.insert(x[kept], breaks, x[gaps]), np.insert(y[kept], breaks, np.nan)
-    is_gap = np.r_[True, np.isnan(y), True]
-    if (alone := is_gap[:-2] & is_gap[2:]).any() and "marker" not in style:
+        pauses = 1 + np.flatnonzero(steps > max(_PAUSE_STEPS * usual, _PAUSE_SHARE * steps.sum()))
+    kept = np.union1d(_outline(y), np.r_[pauses - 1, pauses])
+    breaks = np.searchsorted(kept, pauses)
+    x, y = np.insert(x[kept], breaks, x[pauses]), np.insert(y[kept], breaks, np.nan)
+    is_break = np.r_[True, np.isnan(y), True]
+    if (alone := is_break[:-2] & is_break[2:]).any() and "marker" not in style:
         style = marks.styled({"marker": ".", "markevery": alone.tolist()}, style)
     ax.plot(x, y, **style)
 
@@ -164,7 +162,7 @@ def _overlay(ax: Any, x: Floats, treated: Floats, flagged: Bools, label: str) ->
         _line(ax, x, treated, {"color": marks.TREATED, "linewidth": 1, "label": label})
         return
     near = flagged | np.roll(flagged, 1) | np.roll(flagged, -1)
-    # One point past each stretch stays as a gap, to break the line there.
+    # One point past each stretch stays as NaN, to break the line there.
     drawn = near | np.roll(near, 1)
     ax.plot(
         x[drawn],

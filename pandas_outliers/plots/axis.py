@@ -118,7 +118,7 @@ def level_axis(column: Column) -> tuple[LevelAxis, Floats]:
     """An axis of a column's commonest levels, and each row's place on it."""
     levels = column.levels.values
     order = np.argsort(-column.levels.counts, kind="stable")
-    names = [words.level(levels[code], 20) for code in order[:_MOST_LEVELS]]
+    names = [words.level(levels[level_id], 20) for level_id in order[:_MOST_LEVELS]]
     if len(levels) > _MOST_LEVELS:
         names.append(f"{len(levels) - _MOST_LEVELS:,} others")
     places = column.levels.per_row(np.minimum(np.argsort(order), _MOST_LEVELS), np.nan)

@@ -7,12 +7,12 @@ import numpy as np
 from ..arrays import Floats
 from ..detectors.detection import Detection
 from ..stats.spreads import robust_scale
-from . import marks, parts, spread, words
+from . import marks, parts, words
 from .axis import Axis, axis_for
-from .canvas import Canvas
 from .counts import level_bars
-from .labels import Flags, Label
-from .parts import Part
+from .hist import below_tower, bin_edges, dots, fill_bins, lone_piles, placeable
+from .marks import Flags, Label
+from .parts import Canvas, Part
 
 _MOST_COLUMNS, _MOST_GROUPED_COLUMNS, _MOST_BOXES = 12, 4, 20
 # As shares of the distance between two boxes. Bars stand on the box, and none is too low to see.
@@ -77,16 +77,16 @@ def _boxes(ax: Any, axis: Axis, lines: list[tuple[Part, Axis]], canvas: Canvas) 
     points = np.concatenate(each)
     axis.dress(ax.xaxis, points, np.concatenate([part.flagged for part, _ in lines]))
     ax.set_ylim(len(lines) - 0.72, -0.85)
-    usable = points[spread.placeable(ax.xaxis, points)]
+    usable = points[placeable(ax.xaxis, points)]
     flags, piles = [], []
-    edges = spread.bin_edges(ax.xaxis, usable) if len(usable) else usable
+    edges = bin_edges(ax.xaxis, usable) if len(usable) else usable
     ends = np.array([usable.min(), usable.max()]) if len(usable) else usable
     for place, ((part, to_axis), own) in enumerate(zip(lines, each, strict=True)):
         piles += _box(ax, part, own, edges, place, canvas.style)
         for bound in marks.in_sight(ax.xaxis, to_axis(part.bounds), ends):
             ax.plot([bound] * 2, [place - 0.7, place + 0.2], label="bounds", **marks.BOUND_LINE)
         flags.append(part.flags(own, float(place)))
-        piles += spread.lone_piles(ax, part, own, place)
+        piles += lone_piles(ax, part, own, place)
     marks.flagged_points(ax, Flags.joined(flags), piles)
 
 
@@ -94,7 +94,7 @@ def _box(
     ax: Any, part: Part, points: Floats, edges: Floats, place: int, style: dict[str, Any]
 ) -> list[Label]:
     """Whiskers end at the last unflagged values within 1.5 IQRs. Those beyond are dots."""
-    usable = spread.placeable(ax.xaxis, points)
+    usable = placeable(ax.xaxis, points)
     if not usable.any():
         return []
     values, flagged = np.sort(points[usable]), points[usable & part.flagged]
@@ -110,7 +110,7 @@ def _box(
     ax.plot(whiskers, [place] * 2, color=color, linewidth=1)
     middle = {"color": ax.xaxis.label.get_color(), "linewidth": 1.4, "solid_capstyle": "butt"}
     ax.plot([median] * 2, [place - _BOX / 2, place + _BOX / 2], **middle)
-    spread.dots(ax, ordinary[~is_near], place)
+    dots(ax, ordinary[~is_near], place)
     return _bars(ax, values, flagged, edges, place - _BASE, color)
 
 
@@ -119,12 +119,12 @@ def _bars(
 ) -> list[Label]:
     """A small histogram of sorted values. A bar that is cut short gets its count as a label."""
     total = np.diff(np.searchsorted(values, edges))
-    second = spread.below_tower(total)
+    second = below_tower(total)
     shares = np.minimum(total / (1.5 * second if second else total.max()), 1)
     tops = np.where(total > 0, np.maximum(_TALLEST_BAR * shares, _LOWEST_BAR), 0)
     plain = tops * (1 - np.histogram(flagged, edges)[0] / np.maximum(total, 1))
-    spread.fill_bins(ax, edges, np.full(len(tops), base), base - plain, color)
-    spread.fill_bins(ax, edges, base - plain, base - tops, marks.FLAGGED)
+    fill_bins(ax, edges, np.full(len(tops), base), base - plain, color)
+    fill_bins(ax, edges, base - plain, base - tops, marks.FLAGGED)
     if not second or plain[total.argmax()] == 0:
         return []
     text = f"{total.max():,} rows (bar cut short)"

@@ -8,10 +8,8 @@ import pandas as pd
 from ..arrays import Ints, pick
 from ..detectors.detection import Detection
 from . import marks, parts, words
-from .canvas import Canvas
-from .parts import Part
+from .parts import MOST_PANELS, Canvas, Part
 
-_MOST_PANELS = 6
 # In inches.
 _BAR_HEIGHT, _FRAME_HEIGHT = 0.2, 0.8
 # However many levels are flagged, this many common ones are drawn to compare them with.
@@ -19,7 +17,7 @@ _FEWEST_COMMON = 3
 
 
 def counts(detection: Detection, canvas: Canvas) -> None:
-    shown = parts.columns(detection.table, detection.results(), canvas, _MOST_PANELS)
+    shown = parts.columns(detection.table, detection.results(), canvas, MOST_PANELS)
     most = 20 if len(shown) == 1 else 10
     sizes = [min(len(part.result.column.levels.values), most) for part in shown]
     heights = [_FRAME_HEIGHT + _BAR_HEIGHT * max(size, 4) for size in sizes]
@@ -36,10 +34,10 @@ def level_bars(ax: Any, part: Part, most: int, style: dict[str, Any] | None = No
     flagged = np.bincount(ids[part.flagged & (ids >= 0)], minlength=len(levels))
     suggested = _suggested(part, ids)
     shown = _chosen(total, flagged, most if np.count_nonzero(total) <= most else most - 1)
-    names, arrows = [words.level(levels[code]) for code in shown], {}
-    for place, code in enumerate(shown):
-        if code in suggested:
-            names[place], arrows[place] = words.difference(levels[code], suggested[code])
+    names, arrows = [words.level(levels[level_id]) for level_id in shown], {}
+    for place, level_id in enumerate(shown):
+        if level_id in suggested:
+            names[place], arrows[place] = words.difference(levels[level_id], suggested[level_id])
     totals, flags = total[shown], flagged[shown]
     if others := np.count_nonzero(total) - len(shown):
         names.append(f"({others:,} other levels)")
@@ -89,9 +87,9 @@ def _suggested(part: Part, ids: Ints) -> dict[int, Any]:
     if result.expected is not None:
         expected = pick(result.expected, hits)
         suggestions = np.where(result.kinds[own] == "mismatch", expected, suggestions)
-    pairs = pd.DataFrame({"code": ids[part.flagged], "to": suggestions}).drop_duplicates()
-    agreed = pairs.drop_duplicates("code", keep=False).dropna()
-    return dict(zip(agreed["code"], agreed["to"], strict=True))
+    pairs = pd.DataFrame({"level": ids[part.flagged], "to": suggestions}).drop_duplicates()
+    agreed = pairs.drop_duplicates("level", keep=False).dropna()
+    return dict(zip(agreed["level"], agreed["to"], strict=True))
 
 
 def _chosen(total: Ints, flagged: Ints, most: int) -> Ints:

@@ -13,10 +13,10 @@ from ..table import Request, Table
 from . import marks, words
 from .along import row_axis
 from .axis import Axis
-from .canvas import Canvas
-from .cloud import Side, cloud
 from .hist import bars
-from .labels import Flags
+from .marks import Flags
+from .parts import Canvas
+from .scatter import Side, cloud
 from .ticks import NumberFormat, RoundTicks
 from .words import has_levels
 

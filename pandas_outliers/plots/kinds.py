@@ -9,10 +9,10 @@ from ..detectors.findings import Findings
 from ..detectors.regression.result import RegressionDetection
 from .along import follows_row_order, index
 from .box import box
-from .canvas import Canvas
 from .counts import counts
 from .diagnostics import influence, scalers, score
 from .hist import hist
+from .parts import Canvas
 from .scatter import scatter
 from .words import has_levels
 

@@ -1,26 +1,121 @@
-"""The "scatter" kind: two columns, a regression, or a projection of many columns."""
+"""The "scatter" kind: a point per row on two axes, which may stand for many columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.patches import Polygon
 
-from ..arrays import pick
+from ..arrays import Bools, Floats, Ints, pick, subsample
 from ..detectors.detection import Detection
+from ..detectors.findings import Findings
 from ..detectors.regression.design import trend_axis
 from ..detectors.regression.result import RegressionDetection
+from ..table import Column
 from . import marks, parts, words
 from .along import row_axis
-from .axis import axis_for
-from .canvas import Canvas
-from .cloud import Side, cloud, principal_components
+from .axis import Axis, LevelAxis, axis_for, level_axis
 from .hist import histogram
-from .parts import Part
+from .marks import Flags
+from .parts import MOST_PANELS, Canvas, Part
+from .words import SAMPLED_POINTS, has_levels
 
-_MOST_PANELS, _MOST_CURVES, _MOST_RANGES = 6, 12, 100
+# How far unflagged points scatter around their level, so that their number shows.
+_JITTER = 0.3
+
+# In standard deviations: where infinity is drawn, and the most that a value counts for.
+_INFINITY, _FURTHEST = 1e3, 1e100
+
+_MOST_CURVES, _MOST_RANGES = 12, 100
 # An ellipse is worth seeing whole, so it may widen the frame by this share of the data's range.
 _OUTLINE_REACH = 0.6
+
+
+class Side(NamedTuple):
+    """One axis of a cloud, with each row's coordinate."""
+
+    axis: Axis
+    points: Floats
+
+    @classmethod
+    def of(cls, column: Column, transform: str | None = None, target: Any = None) -> "Side":
+        if has_levels(column):
+            return cls(*level_axis(column))
+        axis = axis_for(column, transform, target)
+        return cls(axis, axis(column.values))
+
+    @classmethod
+    def computed(cls, label: str, values: Floats) -> "Side":
+        axis = Axis(label)
+        return cls(axis, axis(values))
+
+    def jittered(self, seed: int) -> Floats:
+        if not isinstance(self.axis, LevelAxis):
+            return self.points
+        return self.points + np.random.default_rng(seed).uniform(-1, 1, len(self.points)) * _JITTER
+
+
+def cloud(
+    ax: Any,
+    detection: Detection,
+    x: Side,
+    y: Side,
+    value: Callable[[int], str],
+    canvas: Canvas,
+    result: Findings | None = None,
+) -> None:
+    """Points are flagged as their row is, or as its cell in `result`. Labels quote `value`."""
+    flagged = result.mask if result else detection.rows
+    scores = result.scores if result else detection.row_scores()
+    x.axis.dress(ax.xaxis, x.points, flagged)
+    y.axis.dress(ax.yaxis, y.points, flagged)
+    unjudged = np.isnan(scores) if detection.judges_rows else False
+    marks.plain_points(ax, x.jittered(0), y.jittered(1), flagged | unjudged, canvas.style)
+    rows, name = np.flatnonzero(flagged), words.rows(detection.table)
+    flags = Flags(
+        x.points[rows],
+        y.points[rows],
+        scores[rows],
+        lambda i: name(rows[i]),
+        lambda i: value(rows[i]),
+    )
+    marks.flagged_points(ax, flags)
+    if unplaced := np.count_nonzero(np.isnan(flags.x) | np.isnan(flags.y)):
+        canvas.name(ax, f"{unplaced:,} not drawn, for a missing or infinite value")
+
+
+def principal_components(columns: Sequence[Column], flagged: Bools) -> Floats:
+    """Of the standardized unflagged rows, with a 0/1 column per level. NaN counts as the mean."""
+    ordinary = np.flatnonzero(~flagged)
+    sample = ordinary[subsample(len(ordinary), SAMPLED_POINTS)]
+    matrix = np.vstack([_features(column, sample) for column in columns]).T
+    known = np.clip(matrix[sample], -_INFINITY, _INFINITY)
+    # With more features than rows, the smaller of the two products gives the same directions.
+    if known.shape[1] > len(known) >= 2:
+        directions = known.T @ np.linalg.eigh(known @ known.T)[1][:, [-1, -2]]
+        directions /= np.maximum(np.linalg.norm(directions, axis=0), np.finfo(float).tiny)
+    else:
+        directions = np.linalg.eigh(known.T @ known)[1][:, [-1, -2]]
+    projected: Floats = (matrix @ directions).T
+    return projected
+
+
+def _features(column: Column, sample: Ints) -> Floats:
+    """A row per feature. All the levels of a column together weigh as much as one number."""
+    if has_levels(column):
+        axis, places = level_axis(column)
+        features = (places == np.arange(len(axis.names))[:, None]).astype(float)
+    else:
+        features = column.values[None, :]
+    known = features[:, sample][:, np.isfinite(features[:, sample]).all(axis=0)]
+    if not known.size:
+        return np.zeros((1, len(column.series)))
+    known = np.clip(known, -_FURTHEST, _FURTHEST)
+    spread = np.sqrt(known.var(axis=1).sum()) or 1.0
+    standard = np.clip((features - known.mean(axis=1)[:, None]) / spread, -_FURTHEST, _FURTHEST)
+    np.copyto(standard, np.sign(features) * _INFINITY, where=np.isinf(features))
+    return np.asarray(np.nan_to_num(standard, copy=False))
 
 
 def scatter(detection: Detection, canvas: Canvas) -> None:
@@ -114,7 +209,7 @@ def _regression(detection: RegressionDetection, canvas: Canvas) -> None:
 
 
 def _against_expected(detection: Detection, canvas: Canvas) -> None:
-    shown = parts.columns(detection.table, detection.results(), canvas, _MOST_PANELS)
+    shown = parts.columns(detection.table, detection.results(), canvas, MOST_PANELS)
     width, height = (7.5, 4.5) if len(shown) == 1 else (4.2, 3.4)
     axes = canvas.panels([height] * len(shown), 2 if len(shown) == 4 else 3, width)
     for ax, part in zip(axes, shown, strict=True):

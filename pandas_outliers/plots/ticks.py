@@ -9,13 +9,13 @@ from matplotlib.ticker import Formatter, Locator, MaxNLocator
 
 from ..arrays import Bools, Floats
 from . import words
+from .words import SAMPLED_POINTS
 
 # Chosen by eye on real tables. In widths of the bulk: the longest linear axis, the furthest that
 # one side may reach uncompressed, and the room that a compressed side gets.
 _LONGEST_LINEAR, _NEAR, _FAR_ROOM = 4, 0.5, 0.35
 # The bulk reaches this many times the range of the middle 80% of the distinct values beyond it.
 _BULK_REACH = 4
-_SAMPLE = 20_000
 # The exponential of this is still a float.
 _LARGEST_EXPONENT = 690
 
@@ -83,7 +83,7 @@ class Squeeze:
 
 def _bulk(values: Floats) -> tuple[float, float] | None:
     """The range of the values, less those far off. Repeats count once, so a code is far off too."""
-    distinct = np.unique(values[:: len(values) // _SAMPLE + 1])
+    distinct = np.unique(values[:: len(values) // SAMPLED_POINTS + 1])
     if len(distinct) < 2:
         return None
     trimmed = min(-(-len(distinct) // 10), (len(distinct) - 2) // 2)

@@ -15,6 +15,8 @@ from ..table import Column, Table
 _TYPED_DIGITS = 5
 _YEARS = (1700, 2200)
 _GLANCE = 1000
+# Enough points to place an axis or bins.
+SAMPLED_POINTS = 20_000
 
 
 def has_levels(column: Column) -> bool:

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import TRAINING_ROWS, Bools, Floats
 
-MAX_ROWS = 10_000
 MAX_PLACES = 9  # a value with more significant digits was computed, not typed
 ODD_ROWS, ODD_SHARE = 2, 0.002  # so many cells may be wrong, and shape nothing here
 LARGE_SHARE = 0.1  # large values are often rounded more, so they show how often that happens
@@ -29,7 +28,7 @@ class Digits(NamedTuple):
         if len(values) <= 2 * odd:
             return cls(0, False, np.ones(len(POWERS)), np.nan, np.nan)
         low, high = values[odd], values[-1 - odd]
-        values = values[odd : len(values) - odd : 1 + len(values) // MAX_ROWS]
+        values = values[odd : len(values) - odd : 1 + len(values) // TRAINING_ROWS]
         size = np.sort(np.abs(values))
         first = int(np.floor(np.log10(max(size[-1], 1e-290))))
         places = range(first, first - MAX_PLACES, -1)

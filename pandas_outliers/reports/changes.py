@@ -65,9 +65,9 @@ def _column_pairs(source: Table, table: Table) -> list[tuple[Column, Column]]:
 
 
 def _are_same(before: Column, after: Column) -> Bools:
-    gaps = [column.series.isna().to_numpy() for column in (before, after)]
-    same: Bools = gaps[0] & gaps[1]
-    rows = np.flatnonzero(~gaps[0] & ~gaps[1])
+    missing = [column.series.isna().to_numpy() for column in (before, after)]
+    same: Bools = missing[0] & missing[1]
+    rows = np.flatnonzero(~missing[0] & ~missing[1])
     old, new = before.series.iloc[rows], after.series.iloc[rows]
     if old.dtype == new.dtype and old.dtype.kind != "O":
         same[rows] = np.asarray(old.array == new.array, dtype=bool)

@@ -8,7 +8,10 @@ import pandas as pd
 from ..detectors.base import Rule
 from ..detectors.fences.classic import Iqr, Mad, Zscore
 from ..detectors.regression.detectors import Residuals
-from ..detectors.rows import detectors as rows
+from ..detectors.rows.covariance import Mahalanobis, Pca
+from ..detectors.rows.density import Gmm, OneClassSvm
+from ..detectors.rows.forest import IsolationForest
+from ..detectors.rows.neighbors import Dbscan, Knn, Lof
 from ..errors import TooFewRows, silenced, warn
 from ..table import Table, select
 
@@ -38,5 +41,5 @@ def _suited_to(table: Table) -> list[Rule]:
         return [Zscore(), Iqr(), Mad()]
     if len(columns) == 2:
         regression = Residuals(y=columns[1].label)
-        return [rows.Mahalanobis(), rows.Knn(), rows.Lof(), rows.Dbscan(), regression]
-    return [rows.IsolationForest(), rows.OneClassSvm(), rows.Pca(), rows.Gmm()]
+        return [Mahalanobis(), Knn(), Lof(), Dbscan(), regression]
+    return [IsolationForest(), OneClassSvm(), Pca(), Gmm()]

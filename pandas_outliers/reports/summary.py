@@ -53,7 +53,7 @@ class Totals:
 
     @classmethod
     def of(cls, detection: Detection, layout: SummaryLayout, ids: Ints | None) -> "Totals":
-        """`codes` gives the group of each row, or is None for one line a column."""
+        """`ids` gives the group of each row, or is None for one line a column."""
         shape = len(detection.table.columns), layout.groups
         totals = cls({name: np.zeros(shape) for name in _SUMS}, *np.full((2, *shape), np.nan))
         results = {result.column.position: result for result in detection.results()}

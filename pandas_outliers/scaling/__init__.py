@@ -1,6 +1,5 @@
 """Verbs that tame outliers without a rule: rescaling and binning."""
 
-from .bins import discretize
-from .scale import METHODS, scale
+from .scale import METHODS, discretize, scale
 
 __all__ = ["METHODS", "discretize", "scale"]

@@ -14,7 +14,7 @@ _WORK_CELLS = 2_000_000
 
 # A covariance costs the square of its width, and needs a few rows for each column.
 _NARROWEST, _WIDEST, _ROWS_PER_COLUMN = 20, 200, 3
-_GAP_ROUNDS = 15
+_FILL_ROUNDS = 15
 
 
 class Prediction(NamedTuple):
@@ -33,7 +33,7 @@ class _Batch(NamedTuple):
     """Rows that lack equally many blocks, so that their linear systems can be stacked."""
 
     rows: Ints
-    # By distinct pattern of gaps: the absent blocks, their features, and those features'
+    # By distinct pattern: the absent blocks, their features, and those features'
     # covariance given the rest of the row.
     blocks: Ints
     features: Ints
@@ -44,7 +44,7 @@ class _Batch(NamedTuple):
 
 @dataclass(frozen=True)
 class Gaussian:
-    """A multivariate normal distribution. Rows are shaped (rows, features), with NaN for a gap.
+    """A multivariate normal distribution. Rows are shaped (rows, features), with NaN where absent.
 
     The features come in consecutive blocks of `width`, such as several codings of one column. A
     block is predicted as a whole, and is absent if any of its features is NaN. A row's results do
@@ -71,17 +71,17 @@ class Gaussian:
         return np.maximum(squared, 0)
 
     def fill(self, rows: Floats, noise: Floats | None = None) -> Floats:
-        """Set each gap to its expected value, given the rest of its row.
+        """Set each absent cell to its expected value, given the rest of its row.
 
-        With standard normal `noise`, shaped like the rows, draw the gaps at random instead.
+        With standard normal `noise`, shaped like the rows, draw them at random instead.
         """
         absent, centred = self._centre(rows)
-        gappy = np.flatnonzero(absent.any(axis=1))
+        incomplete = np.flatnonzero(absent.any(axis=1))
         filled = rows.copy()
-        for batch in self._batches(absent[gappy]):
-            own = gappy[batch.rows]
+        for batch in self._batches(absent[incomplete]):
+            own = incomplete[batch.rows]
             at = own[:, None], batch.features[batch.pattern]
-            values = self._expected_in_gaps(centred[own], batch)
+            values = self._expected_where_absent(centred[own], batch)
             if noise is not None:
                 # The covariance of exactly related columns is too ill-conditioned for a root.
                 lower = np.linalg.cholesky(self._system(batch.features))
@@ -96,10 +96,10 @@ class Gaussian:
         mean, variance = np.empty(rows.shape), np.empty(rows.shape)
         own_part, squared_distance = np.empty(absent.shape), np.empty(len(rows))
         for batch in self._batches(absent):
-            filled, gaps = centred[batch.rows], batch.features[batch.pattern]
-            np.put_along_axis(filled, gaps, self._expected_in_gaps(filled, batch), axis=1)
+            filled, lacking = centred[batch.rows], batch.features[batch.pattern]
+            np.put_along_axis(filled, lacking, self._expected_where_absent(filled, batch), axis=1)
             pull = self._pull(filled)
-            np.put_along_axis(pull, gaps, 0, axis=1)
+            np.put_along_axis(pull, lacking, 0, axis=1)
             by_block = pull.reshape(len(filled), -1, self.width)
             covariance = self._block_covariances(batch)[batch.pattern]
             residual = (covariance @ by_block[..., None])[..., 0]
@@ -119,11 +119,11 @@ class Gaussian:
         # Row by row, because one large product rounds differently from batch to batch.
         return (np.ascontiguousarray(centred)[:, None, :] @ self.precision)[:, 0]
 
-    def _expected_in_gaps(self, centred: Floats, batch: _Batch) -> Floats:
-        gaps = batch.features[batch.pattern]
-        if not gaps.size:
-            return np.zeros(gaps.shape)
-        pull = np.take_along_axis(self._pull(centred), gaps, axis=1)
+    def _expected_where_absent(self, centred: Floats, batch: _Batch) -> Floats:
+        lacking = batch.features[batch.pattern]
+        if not lacking.size:
+            return np.zeros(lacking.shape)
+        pull = np.take_along_axis(self._pull(centred), lacking, axis=1)
         return -(batch.covariance[batch.pattern] @ pull[..., None])[..., 0]
 
     def _block_covariances(self, batch: _Batch) -> Floats:
@@ -191,7 +191,7 @@ class Panels:
         )
 
     def fill(self, rows: Floats) -> Floats:
-        """Set each gap to its expected value."""
+        """Set each absent cell to its expected value."""
         if not np.isnan(rows).any():
             return rows
         return np.hstack([part.fill(rows[:, run]) for run, part in self.parts])
@@ -204,12 +204,12 @@ def runs(count: int, width: int) -> list[slice]:
 
 
 def complete(rows: Floats, ridge: Floats, rng: np.random.Generator) -> Floats:
-    """Fill gaps in standardized rows by stochastic EM. Expected values would shrink the spread."""
-    gaps = np.isnan(rows)
-    if not gaps.any():
+    """Complete standardized rows by stochastic EM. Expected values would shrink the spread."""
+    lacking = np.isnan(rows)
+    if not lacking.any():
         return rows
-    completed = np.where(gaps, rng.standard_normal(rows.shape), rows)
-    for _ in range(_GAP_ROUNDS):
+    completed = np.where(lacking, rng.standard_normal(rows.shape), rows)
+    for _ in range(_FILL_ROUNDS):
         for run, part in Panels.fit(completed, ridge).parts:
             completed[:, run] = part.fill(rows[:, run], rng.standard_normal(rows[:, run].shape))
     return completed

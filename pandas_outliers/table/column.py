@@ -305,12 +305,12 @@ class Column(StoredColumn):
     def _less_origin(self) -> Floats:
         if self.series.dtype.kind not in "iu":
             return self.counted_from(0).values - float(self.origin)
-        gaps = self.series.isna().to_numpy()
+        missing = self.series.isna().to_numpy()
         whole = self.series.to_numpy(f"{self.series.dtype.kind}8", na_value=0)
         # In two halves, each difference is exact and none can overflow.
         (high, low), (origin_high, origin_low) = np.divmod(whole, 2**32), divmod(self.origin, 2**32)
         values = (high - float(origin_high)) * 2**32 + (low - float(origin_low))
-        return np.where(gaps, np.nan, values)
+        return np.where(missing, np.nan, values)
 
 
 def round_whole(values: Floats, rounding: Rounding) -> Floats:

@@ -14,8 +14,8 @@ from .roles import is_named_as_identifier
 from .spelling import Form, Spelling, is_placeholder
 
 NOT_NUMERIC = "not numeric"
-# With more words than this share, numbers are levels among others (2 to 10, J, Q, K, A) or codes
-# (101, 102B, C170), unless there are many distinct numbers and few distinct words.
+# With more words than this share, numbers are levels among others (2 to 10, J, Q, K, A) or
+# identifiers (101, 102B, C170), unless there are many distinct numbers and few distinct words.
 _FEW_WORDS = 0.2
 MANY = 12
 # Up to this share, another unit or decimal mark is a stray. Beyond it, the column is mixed.

@@ -15,9 +15,9 @@ from .timeline import Timeline
 
 # Two series in one table repeat half of their times.
 _MANY_REPEATS = 0.4
-# This share of the gaps must be the usual one, give or take what months differ by. Business
+# This share of the intervals must be the usual one, give or take what months differ by. Business
 # days have four fifths, and events that come at random about a tenth.
-_REGULAR_SHARE, _JITTER = 0.6, 0.15
+_REGULAR_SHARE, JITTER = 0.6, 0.15
 # A few repeated times, as when the clocks go back, do not make a series any less of one.
 _FEW_REPEATS = 0.01
 _FEWEST_INTERVALS = 4
@@ -48,9 +48,9 @@ def with_regular_times(table: Table) -> Table:
     steps = intervals[intervals > 0]
     if len(steps) < max(_FEWEST_INTERVALS, (1 - _FEW_REPEATS) * len(intervals), len(table) / 2):
         return table
-    # Each series may have a pace of its own, so a gap is compared with the next.
-    is_even = np.abs(steps[1:] / steps[:-1] - 1) < _JITTER
-    is_usual = np.abs(steps / np.quantile(steps, 0.5, method="lower") - 1) < _JITTER
+    # Each series may have a pace of its own, so an interval is compared with the next.
+    is_even = np.abs(steps[1:] / steps[:-1] - 1) < JITTER
+    is_usual = np.abs(steps / np.quantile(steps, 0.5, method="lower") - 1) < JITTER
     return timed if max(is_even.mean(), is_usual.mean()) >= _REGULAR_SHARE else table
 
 

@@ -103,7 +103,7 @@ def clip_to(column: Column, values: Floats, lower: Floats, upper: Floats) -> Flo
 
 
 def step_of(column: Column) -> float | None:
-    """The gap between neighbouring values that the dtype can hold, where that is fixed."""
+    """The step between neighbouring values that the dtype can hold, where that is fixed."""
     dtype = column.series.dtype
     if dtype.kind in "iub":
         return 1.0
@@ -147,8 +147,8 @@ def _write_text(column: Column, rows: Ints, values: Any) -> pd.Series:
 def _write_integers(column: Column, rows: Ints, values: Floats) -> pd.Series:
     series, dtype = column.series, column.series.dtype
     present = values[~np.isnan(values)]
-    holds_gaps = not isinstance(dtype, np.dtype) or len(present) == len(values)
-    if holds_gaps and np.array_equal(present, np.rint(present)) and _fits(column, present):
+    holds_missing = not isinstance(dtype, np.dtype) or len(present) == len(values)
+    if holds_missing and np.array_equal(present, np.rint(present)) and _fits(column, present):
         return _put(series, rows, _as_integers(column, values))
     kept = np.delete(column.values, rows) + column.origin
     if not loses_digits(kept):
@@ -178,9 +178,9 @@ def _as_integers(column: Column, values: Floats) -> Any:
     if column.origin:
         return [None if pd.isna(cell) else cell for cell in column.decode(values)]
     dtype: Any = column.series.dtype
-    gaps = np.isnan(values)
-    whole = np.where(gaps, 0, values).astype(getattr(dtype, "numpy_dtype", dtype))
-    return np.where(gaps, np.array(None), whole) if gaps.any() else whole
+    missing = np.isnan(values)
+    whole = np.where(missing, 0, values).astype(getattr(dtype, "numpy_dtype", dtype))
+    return np.where(missing, np.array(None), whole) if missing.any() else whole
 
 
 def _as_objects(column: Column, values: Floats) -> list[Any]:

@@ -34,7 +34,7 @@ class Fit(Verb):
 
     def run(self, rule: Rule, table: Table) -> FittedRule:
         require_fixed_bins(table)
-        fitted, detection = rule.without_time().fit_detect(table)
+        fitted, detection = rule.without_time().fit(table)
         detection.require_unmixed()
         fills = {
             result.column.label: ColumnFills.of(result, detection.table.groups, FILL_STATISTICS)

@@ -11,8 +11,7 @@ from ..errors import warn
 from ..options import Count
 from ..table import Data
 from ..verb import Verb, VerbTags
-
-_LOSS_WORTH_A_WARNING = 0.2
+from .cells import SHARE_WORTH_A_WARNING
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +84,7 @@ class Drop(Verb):
 
     def caution(self, detection: Detection, result: Data) -> None:
         total = len(detection.table)
-        if detection.selection.named or total - len(result) <= _LOSS_WORTH_A_WARNING * total:
+        if detection.selection.named or total - len(result) <= SHARE_WORTH_A_WARNING * total:
             return
         worst = sorted(detection.culprits(), key=lambda each: -len(each.flagged))[:5]
         counts = (f"{r.column.label!r} ({len(r.flagged):,})" for r in worst if len(r.flagged))

@@ -10,6 +10,7 @@ from ...arrays import Floats, Ints, Rows
 from ...errors import CannotRun, one_warning
 from ...options import Positive
 from ...profile import Profile
+from ...stats.huge import GREATEST_CEILING, ceilings_of
 from ...table import Column, ColumnSelection, Table, select
 from ...table.selection import NoUsableColumn
 from ..base import Rule, Tags
@@ -30,6 +31,8 @@ class Learned(NamedTuple):
     """What is learned: a model for each group, and in an audit what repairs its numbers."""
 
     layout: Layout
+    # By place in the matrix, the size from which a number counts as infinite.
+    ceilings: Floats
     models: Sequence[Model | None]
     repairers: Sequence[Repairer | None] = ()
 
@@ -56,7 +59,9 @@ class Contextual(Check[Learned]):
     def learn(self, table: Table, columns: list[Column]) -> Learned:
         read = [*columns, *self._helpers(table, columns)]
         layout = Layout.of(read, lambda column: not column.holds_numbers)
-        rows, places = _matrix(layout, read, len(table)), np.argsort(layout.order).tolist()
+        rows, places = layout.matrix(read, len(table)), np.argsort(layout.order).tolist()
+        ceilings = ceilings_of(rows)
+        rows[np.abs(rows) > ceilings] = np.nan
         sizes = [len(read[i].levels.values) for i in layout.order[layout.n_numbers :]]
 
         def learn(members: Rows) -> Model | None:
@@ -64,7 +69,9 @@ class Contextual(Check[Learned]):
                 return None
             return learn_model(own, sizes, places[: len(columns)], places[len(columns) :])
 
-        return Learned(layout, fit_groups(learn, table.groups.members(), table.groups.keys))
+        return Learned(
+            layout, ceilings, fit_groups(learn, table.groups.members(), table.groups.keys)
+        )
 
     def find(
         self, state: Learned, table: Table, columns: list[Column], places: Ints
@@ -89,7 +96,9 @@ class Contextual(Check[Learned]):
 
     def _predict(self, state: Learned, table: Table, places: Ints) -> Predictions:
         layout, read = state.layout, self._read(state.layout, table)
-        rows = _matrix(layout, read, len(table))
+        rows = layout.matrix(read, len(table))
+        is_huge = np.abs(rows) > state.ceilings
+        rows[is_huge] = np.nan
         models = [None if place < 0 else state.models[place] for place in places]
         if len(models) == 1 and models[0]:
             cells = models[0].judge(rows, self.threshold)
@@ -100,6 +109,7 @@ class Contextual(Check[Learned]):
                     cells, model.judge(rows[own], self.threshold) if model else (), strict=False
                 ):
                     part[own] = found
+        cells.scores[is_huge] = np.inf
         columns = [read[i] for i in layout.order]
         return Predictions(layout, columns, rows, cells, self.threshold, table.groups, models)
 
@@ -131,9 +141,6 @@ class Repairs(Contextual):
     def choose(self, table: Table) -> ColumnSelection:
         return _within_limit(select(table, "mixed cells"), 0)
 
-    def fit(self, table: Table) -> Rule:
-        return self.run(table)[0]
-
     def run(self, table: Table) -> tuple[Rule, Detection]:
         """The repairs are learned from the predictions, which serve the findings too."""
         selection, places = self.choose(table), np.arange(len(table.groups))
@@ -155,9 +162,8 @@ class Repairs(Contextual):
             repairers=[learn(*each) for each in enumerate(table.groups.members())]
         )
         found = self._findings(state, predicted, selection.columns, places)
-        return self.fitted(state, table, selection.columns), CellDetection(
-            self.name, table, selection, found
-        )
+        detection = CellDetection(self.name, table, selection, found)
+        return self.fitted(state, table, selection.columns), detection
 
     def _learn_if_possible(self, table: Table, columns: list[Column]) -> Learned:
         problem = "Cells were not compared with the rest of their rows"
@@ -174,7 +180,8 @@ class Repairs(Contextual):
             if len(columns) > 1:
                 raise CannotRun(f"{problem}: {error}") from error
             # A lone column has no rest of the row, so there was nothing to compare.
-            return Learned(Layout.of(columns, lambda column: not column.holds_numbers), [None])
+            layout = Layout.of(columns, lambda column: not column.holds_numbers)
+            return Learned(layout, np.array([GREATEST_CEILING]), [None])
 
     def _helpers(self, table: Table, judged: list[Column]) -> list[Column]:
         return []
@@ -194,9 +201,3 @@ def _within_limit(selection: ColumnSelection, helpers: int) -> ColumnSelection:
     if len(selection.columns) + helpers <= MAX_COLUMNS:
         return selection
     return selection.without(lambda column: column.is_category, "too many categories")
-
-
-def _matrix(layout: Layout, columns: list[Column], count: int) -> Floats:
-    rows = layout.matrix(columns, count)
-    rows[np.isinf(rows)] = np.nan
-    return rows

@@ -19,7 +19,6 @@ LOG_WIDTH = 0.1
 LOG_SHIFTS = (0.0, 0.1, 0.25, 0.5, 1.0)
 FAR = 1e12  # standardized values stop here, so that nothing overflows
 MAX_BENT = 100  # and so do their asinh values
-LARGEST = 1e300  # and the values themselves, so that two can be added
 NOISE = 1e-12  # differences below this share of a column's range are floating-point rounding
 FLAT = 1e-14  # the same as a share of the values, in a column that varies no more than that
 LAST_DIGITS = 1e-15  # and in one that does vary, perhaps around a large offset
@@ -112,7 +111,7 @@ def _learn_column(values: Floats) -> tuple[float | Floats, ...]:
     if len(values) < MIN_ROWS:
         return np.nan, *_learn_column(np.zeros(MIN_ROWS))[1:]  # no centre: always missing
     # Distinct values, so that neither a pile of zeros nor a repeated -999 sets the scale.
-    ordered = np.sort(np.clip(values, -LARGEST, LARGEST))
+    ordered = np.sort(values)
     first, last = np.quantile(ordered, [0.1, 0.9])
     noise = FLAT if last - first <= FLAT * abs(last) else LAST_DIGITS
     apart = np.diff(ordered) > np.maximum(noise * np.abs(ordered[1:]), NOISE * (last - first))
@@ -140,9 +139,7 @@ def _learn_column(values: Floats) -> tuple[float | Floats, ...]:
     reach = max(body[-1] - body[0], 1)
     skew = max(body[-1], 0.1) / max(-body[0], 0.1)
     low, high = body[0] - reach * max(1, 1 / skew), body[-1] + reach * max(1, skew)
-    quartiles = np.quantile(standard, [0.25, 0.75])  # a pile of zeros far from the rest is not wild
-    low, high = min(low, quartiles[0] - 1), max(high, quartiles[1] + 1)
-    if has_few_levels(len(distinct), len(values)):  # and nor is a common level
+    if has_few_levels(len(distinct), len(values)):  # a common level is not wild
         common = (ordered[starts][is_common(counts)] - centre) / unit
         low, high = np.min(common - 1, initial=low), np.max(common + 1, initial=high)
     tame = standard[(standard >= low) & (standard <= high)]
@@ -167,7 +164,7 @@ class Embedding(NamedTuple):
 
 
 def split(rows: Floats, n_numbers: int) -> tuple[Floats, Ints]:
-    """The numbers, and the categories as codes, with -1 for a missing level."""
+    """The numbers, and the categories as ids, with -1 for a missing level."""
     ids = np.fmax(rows[:, n_numbers:], -1).astype(np.intp)
     return np.ascontiguousarray(rows[:, :n_numbers]), ids
 
@@ -185,20 +182,13 @@ def learn_embeddings(
     if not sizes:
         return []
     tame = np.clip(standard, bases.low, bases.high)
-    targets = _targets(tame)
+    curved = np.arcsinh(tame)
+    targets = np.nan_to_num(curved - pd.DataFrame(curved).mean().to_numpy()).T
     return [
         Embedding(category, _table(bases, tame, ids[:, category], size))
         for category, size in sizes.items()
         if _explains(ids[:, category], targets)
     ]
-
-
-def _targets(tame: Floats) -> Floats:
-    """Each column, and what a straight line through the other columns leaves of it."""
-    curved = np.arcsinh(tame)
-    centred = np.nan_to_num(curved - pd.DataFrame(curved).mean().to_numpy())
-    scatter = centred.T @ centred / len(centred) + MIN_AXIS * np.eye(centred.shape[1])
-    return np.vstack([centred.T, np.linalg.solve(scatter, centred.T)])
 
 
 def _explains(ids: Ints, targets: Floats) -> bool:

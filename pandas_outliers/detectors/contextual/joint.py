@@ -42,14 +42,17 @@ class Joint(NamedTuple):
         mean, variance = np.empty((2, len(flat), len(wanted)))
         distance = np.empty(absent.shape)  # squared Mahalanobis, of the row without each block
         variance[:] = self.least_variance[wanted]
-        gappy = absent.any(axis=1)
-        if not gappy.all():
+        incomplete = absent.any(axis=1)
+        if not incomplete.all():
             for rows in blocks(len(flat), CACHED_VALUES // flat.shape[1]):
                 mean[rows], distance[rows] = self._predict_complete(flat[rows], wanted)
-        if gappy.any():
-            found = self.gaussian.predict(_with_gaps(features[gappy], absent[gappy]))
-            mean[gappy], variance[gappy] = found.mean[:, wanted], found.variance[:, wanted]
-            distance[gappy] = found.squared_distance[:, None] - found.own_part
+        if incomplete.any():
+            found = self.gaussian.predict(_with_nan(features[incomplete], absent[incomplete]))
+            mean[incomplete], variance[incomplete] = (
+                found.mean[:, wanted],
+                found.variance[:, wanted],
+            )
+            distance[incomplete] = found.squared_distance[:, None] - found.own_part
         distance = np.maximum(distance[:, block], 0)
         if is_learned.any():
             # Leaving a row out divides its residuals by one minus its leverage.
@@ -88,7 +91,7 @@ class Joint(NamedTuple):
 
     def draw(self, features: Floats, absent: Bools, noise: Floats) -> Floats:
         """Fill absent blocks at random: their means alone would fake tight relations."""
-        filled = self.gaussian.fill(_with_gaps(features, absent), noise.reshape(len(noise), -1))
+        filled = self.gaussian.fill(_with_nan(features, absent), noise.reshape(len(noise), -1))
         return filled.reshape(features.shape)
 
 
@@ -117,5 +120,5 @@ def learn_joint(features: Floats) -> Joint:
     )
 
 
-def _with_gaps(features: Floats, absent: Bools) -> Floats:
+def _with_nan(features: Floats, absent: Bools) -> Floats:
     return np.where(absent[..., None], np.nan, features).reshape(len(features), -1)

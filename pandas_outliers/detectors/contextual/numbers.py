@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Bools, Floats
+from ...arrays import TRAINING_ROWS, Bools, Floats
 from ...parallel import progress
 from .features import Bases, Embedding, expand, learn_bases, learn_embeddings, split
 from .joint import Joint, learn_joint
@@ -23,7 +23,6 @@ MIN_USUAL_SIZE = (
     0.1  # keeps an almost exact column from widening its few inexact leaves without end
 )
 
-MAX_ROWS = 10_000
 ROWS_PER_LEVEL = 200  # categories are learned on more rows if they have many levels
 REFINED_FROM = 1.5  # in a longer table the trees, which are slow, skip the cells that score less
 ROUNDS = 3
@@ -151,8 +150,8 @@ def learn_numbers(
     rng = np.random.default_rng(0)
     order = rng.permutation(len(values))
     sample, many = (
-        order[:MAX_ROWS],
-        order[: max(MAX_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0))],
+        order[:TRAINING_ROWS],
+        order[: max(TRAINING_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0))],
     )
     bases = learn_bases(values[sample])
     embeddings = learn_embeddings(bases, bases.standardize(values[many]), ids[many], sizes)
@@ -174,7 +173,7 @@ def learn_numbers(
     trusted[sample] = np.where(aside, np.nan, values[sample])
     seen = np.stack([np.fmin.reduce(trusted), np.fmax.reduce(trusted)])
     return NumberModel(
-        predictor, embeddings, local, telling, seen, REFINED_FROM * (len(rows) > MAX_ROWS)
+        predictor, embeddings, local, telling, seen, REFINED_FROM * (len(rows) > TRAINING_ROWS)
     )
 
 
@@ -189,7 +188,7 @@ def _learn_in_rounds(
         kept = ~wrong.any(axis=1)
         kept |= kept.mean() < MIN_KEPT
         batch = Batch(features, kept)
-        joint = _learn_with_gaps(features[kept], batch.absent(wrong)[kept], noise[kept])
+        joint = _learn_with_missing(features[kept], batch.absent(wrong)[kept], noise[kept])
         predictor = calibrate(bases, joint, batch, standard, wrong)
         aside, forecast = predictor.blame(batch, wild)
         before, wrong = wrong, aside & (forecast.scores() > WRONG)
@@ -198,13 +197,13 @@ def _learn_in_rounds(
     return predictor, aside, forecast
 
 
-def _learn_with_gaps(features: Floats, absent: Bools, noise: Floats) -> Joint:
+def _learn_with_missing(features: Floats, absent: Bools, noise: Floats) -> Joint:
     """Fit and fill in turn, starting from the complete rows if there are enough of them."""
     filled = np.where(absent[..., None], 0, features)
-    gaps = absent[:, ~absent.all(axis=0)].any(axis=1)
-    enough = (~gaps).sum() >= min(2 * features[0].size, len(features) / 2)
-    joint = learn_joint(filled[~gaps] if enough else filled)
-    for _ in range(FILL_ROUNDS if gaps.any() else 0):
-        filled[gaps] = joint.draw(features[gaps], absent[gaps], noise[gaps])
+    incomplete = absent[:, ~absent.all(axis=0)].any(axis=1)
+    enough = (~incomplete).sum() >= min(2 * features[0].size, len(features) / 2)
+    joint = learn_joint(filled[~incomplete] if enough else filled)
+    for _ in range(FILL_ROUNDS if incomplete.any() else 0):
+        filled[incomplete] = joint.draw(features[incomplete], absent[incomplete], noise[incomplete])
         joint = learn_joint(filled)
     return joint

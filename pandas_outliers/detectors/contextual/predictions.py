@@ -77,11 +77,11 @@ class Predictions:
         )
 
     def _settled(self, column: Column, cells: Cells, repairs: dict[int, Repair]) -> Cells:
-        """With infinity, rounding and the repairs accounted for."""
+        """With rounding and the repairs accounted for."""
         # The model works in float64, so it cannot know how coarsely the column was stored.
         values = column.values
         is_rounding = np.abs(values - cells.expected) <= column.noise * np.abs(cells.expected)
-        scores = np.where(np.isinf(values), np.inf, np.where(is_rounding, 0, cells.scores))
+        scores = np.where(is_rounding, 0, cells.scores)
         expected, lower, upper = (part.copy() if repairs else part for part in cells[:3])
         for row, repair in repairs.items():
             if not scores[row] > self.threshold:  # It is known by its digits, or by its partner.

@@ -137,7 +137,7 @@ class Predictor(NamedTuple):
         mean, variance = np.asfortranarray(mean), np.asfortranarray(variance)
         sides = [spread.sides(means) for spread, means in zip(self.spreads, mean.T, strict=True)]
         factor = np.stack(sides, axis=1).swapaxes(1, 2) ** 2
-        # A factor learned on tight predictions must not shrink the doubt that a gap adds.
+        # A factor learned on tight predictions must not shrink the doubt that a missing cell adds.
         doubt = np.maximum(variance - self.joint.least_variance[wanted], 0)
         spread = np.sqrt(factor * variance + np.maximum(1 - factor, 0) * doubt)
         step = self.bases.step * self.bases.slope_at(mean, self.basis)
@@ -204,12 +204,10 @@ def calibrate(
         values, actual = standard[rows, column], batch.features[rows, column].T
         mean, std = means[column].take(rows, axis=1), np.sqrt(variances[column].take(rows, axis=1))
         errors = _Errors(mean, actual - mean, std)
-        differs = np.abs(values - quantile(values, 0.5)) > 1e-9
-        is_tied = differs.mean() < 0.5
-        best = basis[column] = 0 if is_tied else _best_basis(bases, column, values, errors)
+        best = basis[column] = _best_basis(bases, column, values, errors)
         residual = errors.residual[best]
         spreads[column] = learn_spread(mean[best], residual / std[best])
-        floor[column] += _tie_floor(values, np.abs(residual), differs & is_tied)
+        floor[column] += _tie_floor(values, np.abs(residual))
     return Predictor(bases, joint, basis, tuple(spreads), floor)
 
 
@@ -227,12 +225,12 @@ def _best_basis(bases: Bases, column: int, values: Floats, errors: _Errors) -> i
     return int((np.log(width / slope) + misfit).mean(axis=1).round(6).argmin())
 
 
-def _tie_floor(values: Floats, missed: Floats, off_the_tie: Bools) -> float:
+def _tie_floor(values: Floats, missed: Floats) -> float:
     """A least spread, without which ties would get other values flagged for being themselves."""
     _, level, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
-    sizes = [quantile(missed[off_the_tie], 0.75) / TIED_SCORE] if off_the_tie.sum() > 1 else []
-    if has_few_levels(len(counts), len(values)):
-        for each in np.flatnonzero(is_common(counts)):
-            share = 1 - max(WRONG_SHARE, WRONG_ROWS / counts[each])
-            sizes.append(quantile(missed[level == each], share) / LEVEL_SCORE)
-    return float(max(sizes, default=0))
+    common = np.flatnonzero(is_common(counts) & has_few_levels(len(counts), len(values)))
+    shares = {each: 1 - max(WRONG_SHARE, WRONG_ROWS / counts[each]) for each in common}
+    sizes = [float(quantile(missed[level == each], share)) for each, share in shares.items()]
+    differs = np.abs(values - quantile(values, 0.5)) > 1e-9
+    off_a_tie = quantile(missed[differs], 0.75) if 1 < differs.sum() < len(values) / 2 else 0
+    return max(max(sizes, default=0) / LEVEL_SCORE, float(off_a_tie) / TIED_SCORE)

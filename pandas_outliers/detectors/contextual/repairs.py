@@ -13,7 +13,7 @@ from ...stats.blame import ODD_SCORE
 from .model import Cells, Model
 
 # These were chosen on 100 real tables, to repair none of their true values.
-MIN_GAP = 2.0  # a slip lies beyond its bounds by this factor
+MIN_FACTOR = 2.0  # a slip lies beyond its bounds by this factor
 # The upper bound over the lower: for a flagged value, and for one known only by its decimals.
 MAX_SPAN, UNFLAGGED_SPAN = 10.0, 6.0
 MAX_CHANCE = 0.18  # that a wrong value of another kind would have a repair that fits
@@ -100,7 +100,7 @@ class Repairer:
         upper = np.minimum(cells.upper[:, column], most)
         at = np.flatnonzero(((values < lower) | (values > upper)) & (lower < upper) & (values != 0))
         beyond = values[at] / np.clip(values[at], lower[at], upper[at])
-        at = at[(beyond >= MIN_GAP) | (beyond <= 1 / MIN_GAP)]
+        at = at[(beyond >= MIN_FACTOR) | (beyond <= 1 / MIN_FACTOR)]
         values, lower, upper = values[at], lower[at], upper[at]
         span = np.where(
             np.sign(lower) == np.sign(upper), np.fmax(upper / lower, lower / upper), np.inf

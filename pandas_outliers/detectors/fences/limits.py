@@ -19,8 +19,7 @@ from ..check import ColumnCheck
 from ..detection import Detection
 from ..findings import Findings
 from ..wording import plain
-from .base import KnownFence
-from .findings import beyond
+from .base import KnownFence, beyond
 
 FIELDS = ("column", "lower", "upper")
 # Text that pd.read_csv turns into a missing value, and that is a likely group key too.
@@ -212,9 +211,6 @@ class Limits(ColumnCheck[KnownFence]):
     @property
     def tags(self) -> Tags:
         return Tags(kind="out of range", learns_from="nothing")
-
-    def fit(self, table: Table) -> Rule:
-        return self._read(table)[0]
 
     def run(self, table: Table) -> tuple[Rule, Detection]:
         fitted, table = self._read(table)

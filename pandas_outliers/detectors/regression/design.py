@@ -118,7 +118,7 @@ class Design:
 
     def is_read_as_is(self, factor: Factor) -> bool:
         """Whether a factor's numbers are its column's `values`."""
-        return not (factor.code or factor.is_category or factor in self._need_their_zero)
+        return not (factor.expression or factor.is_category or factor in self._need_their_zero)
 
     @cached_property
     def _need_their_zero(self) -> set[Factor]:
@@ -129,9 +129,9 @@ class Design:
     @property
     def response_in_own_units(self) -> Callable[[Floats], Floats] | None:
         """Undoes what the formula does to the response, where that is known."""
-        if self.response is None or self.response.code is None:
+        if self.response is None or self.response.expression is None:
             return np.asarray
-        call = re.fullmatch(r"(?:np\.)?(\w+)\(_0\)", self.response.code)
+        call = re.fullmatch(r"(?:np\.)?(\w+)\(_0\)", self.response.expression)
         return TRANSFORMS[call[1]].inverse if call and call[1] in TRANSFORMS else None
 
     def columns(self, table: Table) -> list[Column]:

@@ -16,11 +16,10 @@ from ..detection import Detection
 from ..models import fit_groups, refuse_exclude
 from ..unjudged import warn_of_unjudged, warn_of_unreachable
 from .design import Design, described, is_by_position, plan
-from .encoding import Encoded, Encoding, learn_encoding
 from .least_squares import Influence, LinearFit, Observations
 from .result import Diagnosis, RegressionDetection, gather
 from .robust import robust_fit
-from .sample import Sample, Schema
+from .sample import Encoded, Encoding, Sample, Schema, learn_encoding
 
 
 class Model(NamedTuple):
@@ -66,10 +65,7 @@ class RegressionDetector(Detector):
     def detect(self, table: Table) -> RegressionDetection:
         return self._learn(table)[1]
 
-    def fit(self, table: Table) -> Rule:
-        return self.fit_detect(table)[0]
-
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
+    def fit(self, table: Table) -> tuple[Rule, Detection]:
         if not self.tags.can_fit:
             self.refuse_to_fit("it describes the rows at hand. Fit 'residuals' or 'leverage'")
         fitted, detection = self._learn(table)
@@ -126,7 +122,7 @@ class RegressionDetector(Detector):
         if np.isnan(scores).any():
             why = (
                 "they are incomplete, have leverage 1, or their group or level is too small or "
-                "unseen. Fill the gaps, or drop those rows first."
+                "unseen. Fill their missing cells, or drop those rows first."
             )
             count = int((np.isnan(scores) & ~sample.empty).sum())
             warn_of_unjudged(self.name, count, int((~sample.empty).sum()), why)

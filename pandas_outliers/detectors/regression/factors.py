@@ -51,7 +51,10 @@ class Categories:
     def positions_in(self, levels: LevelPositions) -> Ints:
         """-1 for a cell that is missing, or of another level."""
         cells, present = pd.factorize(self.ids)
-        known = [levels.get(self.names[code], -1) if code >= 0 else -1 for code in present]
+        known = [
+            levels.get(self.names[expression], -1) if expression >= 0 else -1
+            for expression in present
+        ]
         return np.array(known, dtype=np.intp)[cells]
 
 
@@ -66,7 +69,7 @@ class Factor:
     text: str
     labels: tuple[Hashable, ...]
     # In the code, the columns are named _0, _1 and so on. None stands for the column itself.
-    code: str | None = None
+    expression: str | None = None
     is_category: bool = False
 
     @classmethod
@@ -84,12 +87,14 @@ class Factor:
         if is_category:
             node = _uncoded(node, text)
         renamer = _Renamer(table, node)
-        code = ast.unparse(renamer.visit(node))
+        expression = ast.unparse(renamer.visit(node))
         if not renamer.labels:
             raise ValueError(f"The formula's term {text} names no column. Leave it out.")
-        if code == "_0":
+        if expression == "_0":
             is_category |= cls.of(table.column(renamer.labels[0]), is_predictor).is_category
-        return cls(text, tuple(renamer.labels), None if code == "_0" else code, is_category)
+        return cls(
+            text, tuple(renamer.labels), None if expression == "_0" else expression, is_category
+        )
 
     def evaluate(self, cells: Sequence[pd.Series], state: State) -> Values:
         """Run the code on these cells of its columns. An empty `state` learns from them."""
@@ -98,7 +103,9 @@ class Factor:
         names = {f"_{i}": each.reset_index(drop=True) for i, each in enumerate(cells)}
         own_state = state.setdefault(self.text, {})
         try:
-            value = stateful_eval(str(self.code), {**_functions(), **names}, None, own_state, None)
+            value = stateful_eval(
+                str(self.expression), {**_functions(), **names}, None, own_state, None
+            )
             return _as_values(value, len(cells[0]), self.is_category)
         except Exception as error:  # The user's code may raise anything.
             raise EvaluationError(
@@ -116,13 +123,13 @@ def column_named(name: str, table: Table) -> Column:
 class _Renamer(ast.NodeTransformer):
     """Names the columns _0, _1 and so on, so that one called `C` or `log` hides no function."""
 
-    def __init__(self, table: Table, code: ast.AST) -> None:
+    def __init__(self, table: Table, expression: ast.AST) -> None:
         self.table = table
         self.labels: list[Hashable] = []
         # The variables of lambdas and comprehensions.
-        self.own = {node.arg for node in ast.walk(code) if isinstance(node, ast.arg)} | {
+        self.own = {node.arg for node in ast.walk(expression) if isinstance(node, ast.arg)} | {
             node.id
-            for node in ast.walk(code)
+            for node in ast.walk(expression)
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
         }
 

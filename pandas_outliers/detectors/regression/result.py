@@ -13,9 +13,8 @@ from ..base import Tags
 from ..detection import RowDetection
 from ..findings import Findings
 from .design import Design
-from .encoding import Encoded
 from .least_squares import Influence, LinearFit
-from .sample import Sample
+from .sample import Encoded, Sample
 
 
 class Diagnosis(NamedTuple):
@@ -63,7 +62,7 @@ class RegressionDetection(RowDetection):
     def response_formula(self) -> str | None:
         """Such as "np.log(price)"; None where the fit is on the scale of `response.column`."""
         response = self._design.response
-        return response.text if response and response.code else None
+        return response.text if response and response.expression else None
 
     @property
     def observed(self) -> Floats:

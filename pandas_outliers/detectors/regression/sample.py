@@ -1,19 +1,29 @@
-"""A table as a regression reads it: its usable rows, and the values of its factors."""
+"""A table as a regression reads it: its usable rows, and its terms as columns of numbers."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import reduce
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...arrays import Bools, Floats, Rows
+from ...arrays import Bools, Floats, Ints, Rows, subsample
 from ...lazy import cached_property
 from ...stats.huge import GREATEST_CEILING, ceiling_of
 from ...table import ColumnType, Table
-from .design import Design
-from .factors import Categories, EvaluationError, Factor, State, Values
+from .design import Design, Term
+from .factors import Categories, EvaluationError, Factor, LevelPositions, State, Values
+from .least_squares import Dummies, Observations
+
+# The work of a fit grows with the square of its width: at this one, a millisecond for each row.
+_MOST_COLUMNS = 2000
+# A formula is tried on so many rows of a larger table first, so that one too wide costs nothing.
+_TRIAL_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,9 @@ class Schema:
     @classmethod
     def of(cls, design: Design, table: Table) -> "Schema":
         # Text that serves only as categories stays text, even if it reads as numbers.
-        computed = {x for f in design.factors if f.code or not f.is_category for x in f.labels}
+        computed = {
+            x for f in design.factors if f.expression or not f.is_category for x in f.labels
+        }
         inputs = design.inputs(table).items()
         columns = [(label, each if label in computed else each.as_text) for label, each in inputs]
         ceilings = {label: ceiling_of(c.values) for label, c in columns if c.kind == "number"}
@@ -94,9 +106,9 @@ class Sample:
     def values(self, factor: Factor, members: Rows, wanted: Bools, state: State) -> Values:
         """A factor in the wanted rows of a group. Its code sees all the group's cells it can."""
         rows, label = among(members, wanted), factor.labels[0]
-        if factor.code is None and factor.is_category:
+        if factor.expression is None and factor.is_category:
             return self._categories[factor].take(rows)
-        if factor.code is None:
+        if factor.expression is None:
             column = self.columns[label]
             cells = (column if self.design.is_read_as_is(factor) else column.absolute).values[rows]
             # No product or square of the response is formed, so it can keep its size.
@@ -164,20 +176,20 @@ class Sample:
 
     @cached_property
     def _categories(self) -> dict[Factor, Categories]:
-        plain = (f for f in self.design.factors if f.is_category and not f.code)
+        plain = (f for f in self.design.factors if f.is_category and not f.expression)
         return {factor: Categories.of(self.columns[factor.labels[0]].series) for factor in plain}
 
     @cached_property
     def _readable(self) -> dict[Factor, Bools]:
         """For each factor with code, the rows in which all of its columns are known."""
-        return {f: self._known_in(f.labels) for f in self.design.factors if f.code}
+        return {f: self._known_in(f.labels) for f in self.design.factors if f.expression}
 
     @cached_property
     def _cells(self) -> dict[Hashable, pd.Series]:
         labels = {label for factor in self._readable for label in factor.labels}
-        return {label: self._for_code(label) for label in labels}
+        return {label: self._for_expressions(label) for label in labels}
 
-    def _for_code(self, label: Hashable) -> pd.Series:
+    def _for_expressions(self, label: Hashable) -> pd.Series:
         """The cells, in one dtype for each kind. Whole numbers are floats, which do not wrap."""
         column, kind = self.columns[label], self.schema.types[label].kind
         if kind == "other":
@@ -207,3 +219,145 @@ def _is_same(first: NDArray[Any], second: NDArray[Any]) -> bool:
     if first.dtype == object or second.dtype == object:
         return bool(pd.Index(first).equals(pd.Index(second)))
     return bool(np.allclose(first, second, rtol=1e-9, atol=0, equal_nan=True))
+
+
+class Encoded(NamedTuple):
+    rows: Rows
+    observations: Observations
+    encoding: "Encoding"
+    # The term behind each predictor of the observations' matrix.
+    terms: list[Term]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What the terms learned from a group: the levels of each category, and formulaic's state."""
+
+    levels: Mapping[Factor, LevelPositions]
+    state: State
+    # The category with the most levels that is a term by itself. It needs no dummies.
+    largest: Factor | None
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        levels: Mapping[Factor, LevelPositions],
+        widths: Mapping[Factor, int],
+        state: State,
+    ) -> "Encoding":
+        """`widths` says how many columns of numbers each other factor gives."""
+        sizes = {**widths, **{factor: len(each) for factor, each in levels.items()}}
+        alone = [term[0] for term in design.terms if len(term) == 1 and term[0] in levels]
+        largest = max(alone, key=sizes.__getitem__, default=None)
+        built = {
+            term: math.prod(sizes.get(factor, 1) for factor in term)
+            for term in design.terms
+            if term != (largest,) and (len(term) > 1 or term[0].expression or term[0].is_category)
+        }
+        if sum(built.values()) > _MOST_COLUMNS:
+            widest = ":".join(factor.text for factor in max(built, key=built.__getitem__))
+            raise ValueError(
+                f"The predictors need {sum(built.values()):,} computed columns or dummies, most "
+                f"of them for {widest!r}; the limit is {_MOST_COLUMNS:,} beside the largest "
+                "category. Leave a term out, merge rare levels, or use a category as by=."
+            )
+        return cls(levels, state, largest)
+
+    def apply(self, sample: Sample, members: Rows, wanted: Bools) -> Encoded | None:
+        """The wanted rows of a group, less those with a level that it never had."""
+        if not wanted[members].any():
+            return None
+        return self.encode(
+            sample, among(members, wanted), evaluate(sample, members, wanted, self.state)
+        )
+
+    def encode(self, sample: Sample, rows: Rows, values: Mapping[Factor, Values]) -> Encoded | None:
+        design, count = sample.design, len(sample.usable[rows])
+        ids = {
+            factor: each.positions_in(self.levels[factor])
+            for factor, each in values.items()
+            if isinstance(each, Categories)
+        }
+        columns_of = {factor: each for factor, each in values.items() if isinstance(each, list)}
+        numbers: list[tuple[Term, Floats]] = []
+        dummies: list[tuple[Term, Dummies]] = []
+        for term in (term for term in design.terms if term != (self.largest,)):
+            products = product(*(columns_of[factor] for factor in term if factor not in ids))
+            categories = [factor for factor in term if factor in ids]
+            for columns in products:
+                column = reduce(np.multiply, columns) if columns else np.ones(count)
+                if categories:
+                    dummies.append((term, self._dummies(categories, ids, column)))
+                else:
+                    numbers.append((term, column))
+        observations = Observations(
+            [column for _, column in numbers],
+            [each for _, each in dummies],
+            ids[self.largest] if self.largest else np.zeros(count, dtype=np.intp),
+            _response(design.response, values, count),
+        )
+        terms = [term for term, _ in numbers] + [t for t, d in dummies for _ in range(d.width)]
+        if any((each < 0).any() for each in ids.values()):
+            known = np.flatnonzero(np.all([each >= 0 for each in ids.values()], axis=0))
+            rows = known if isinstance(rows, slice) else rows[known]
+            observations = observations.take(known)
+        return Encoded(rows, observations, self, terms) if len(observations) else None
+
+    def _dummies(
+        self, factors: list[Factor], ids: Mapping[Factor, Ints], values: Floats
+    ) -> Dummies:
+        joint, width = np.zeros(len(values), dtype=np.intp), 1
+        for factor in factors:
+            size = len(self.levels[factor])
+            joint, width = joint * size + ids[factor], width * size
+        return Dummies(joint, width, values)
+
+
+def learn_encoding(sample: Sample, members: Rows) -> Encoded | None:
+    """A group's usable rows, encoded by what they hold. None where they are too few for that."""
+    rows = among(members, sample.usable)
+    count = len(sample.usable[rows])
+    if count < 2:
+        return None
+    if count > 10 * _TRIAL_ROWS and any(factor.expression for factor in sample.design.factors):
+        with suppress(EvaluationError):
+            _learn(sample, np.arange(len(sample.table))[rows][subsample(count, _TRIAL_ROWS)])
+    try:
+        encoding, values = _learn(sample, members)
+    except EvaluationError:
+        # A spline or scale() can fail on a small or constant group alone, which goes unjudged.
+        if isinstance(members, slice) or sample.fails_as_a_whole:
+            raise
+        return None
+    return encoding.encode(sample, rows, values)
+
+
+def evaluate(sample: Sample, members: Rows, wanted: Bools, state: State) -> dict[Factor, Values]:
+    """Every factor in a group's wanted rows; the response only if those are the usable ones."""
+    design = sample.design
+    factors = design.factors if wanted is sample.usable else design.predictors
+    return {factor: sample.values(factor, members, wanted, state) for factor in factors}
+
+
+def measure(
+    values: Mapping[Factor, Values],
+) -> tuple[dict[Factor, LevelPositions], dict[Factor, int]]:
+    """The levels of each category, and the number of columns of each other factor."""
+    levels = {f: v.levels() for f, v in values.items() if isinstance(v, Categories)}
+    return levels, {factor: len(each) for factor, each in values.items() if isinstance(each, list)}
+
+
+def _learn(sample: Sample, members: Rows) -> tuple[Encoding, dict[Factor, Values]]:
+    state: State = {}
+    values = evaluate(sample, members, sample.usable, state)
+    return Encoding.of(sample.design, *measure(values), state), values
+
+
+def _response(response: Factor | None, values: Mapping[Factor, Values], count: int) -> Floats:
+    if response is None or response not in values:
+        return np.zeros(count)
+    columns = values[response]
+    if isinstance(columns, Categories) or len(columns) != 1:
+        raise TypeError(f"The formula's response, {response.text!r}, must hold numbers.")
+    return columns[0]

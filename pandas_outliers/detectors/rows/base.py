@@ -54,10 +54,7 @@ class RowDetector(Detector):
     def detect(self, table: Table) -> Detection:
         return self._learn_table(table, for_new_rows=False)[1]
 
-    def fit(self, table: Table) -> Rule:
-        return self.fit_detect(table)[0]
-
-    def fit_detect(self, table: Table) -> tuple[Rule, Detection]:
+    def fit(self, table: Table) -> tuple[Rule, Detection]:
         return self._learn_table(table, for_new_rows=True)
 
     def choose(self, table: Table) -> ColumnSelection:
@@ -157,7 +154,7 @@ class RowDetector(Detector):
 
     def _preparation(self, rows: Floats, levels: Ints, noise: Floats) -> tuple[Preparation, bool]:
         medians = _medians(rows) if self.missing == "impute" else None
-        prepare = Preparation(medians, self.tags.takes_gaps)
+        prepare = Preparation(medians, self.tags.takes_missing)
         _, usable_rows = prepare(rows, levels)
         low = np.fmin.reduce(usable_rows, axis=0, initial=np.inf)
         high = np.fmax.reduce(usable_rows, axis=0, initial=-np.inf)

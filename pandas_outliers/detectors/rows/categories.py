@@ -34,7 +34,7 @@ class Minorities:
 
     # Scores are shrunk toward this, the median.
     typical: float
-    # By category: the factor for each level, and last a 1 for gaps and unseen levels.
+    # By category: the factor for each level, and last a 1 for missing and unseen levels.
     factors: dict[int, Floats]
 
     @classmethod
@@ -71,10 +71,10 @@ def _standing_apart(column: Ints, is_over: Bools) -> Ints:
 class Ranking:
     """Numbers the levels of one group's categories from the commonest.
 
-    A gap is -1, and a level that the group did not have comes after all that it had.
+    A missing cell is -1, and a level that the group did not have comes after all that it had.
     """
 
-    # For each category, the table's codes in that order.
+    # For each category, the table's ids in that order.
     ids: list[pd.Index]
 
     @classmethod

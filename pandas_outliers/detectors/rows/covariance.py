@@ -1,16 +1,19 @@
 """Distances that account for how the columns vary together, classical or robust."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...arrays import Bools, Floats, subsample
 from ...errors import TooFewRows
-from ...parallel import by_blocks
+from ...options import Count, Share, Whole
 from ...stats.moments import Moments
 from ...stats.search import distinct_rows
 from ...stats.spreads import robust_scale
+from ..base import Tags
 from ..models import Fit
+from .base import MixedRowDetector, ScaledRowDetector
+from .model import Distance
 
 DEFAULT_ALPHA = 0.001
 # The usual rule of thumb for the number of principal components.
@@ -28,35 +31,34 @@ _MOST_CELLS = 2**20
 _RIDGE = 1e-9
 
 
-@dataclass(frozen=True)
-class Distance:
-    """The length of each row after centring and a linear map."""
+@dataclass(frozen=True, kw_only=True)
+class Mahalanobis(MixedRowDetector):
+    name = "mahalanobis"
 
-    centre: Floats
-    mapping: Floats
+    alpha: Share | None = None
+    robust: bool = False
+    random_state: Whole = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.allow_one_cutoff("threshold", "alpha", "contamination")
 
     @property
-    def rank(self) -> int:
-        return int(self.mapping.shape[1])
+    def tags(self) -> Tags:
+        is_classical = not (self.robust or self.contamination or self.missing != "skip")
+        return replace(super().tags, learns_from="moments" if is_classical else "all rows")
 
-    def __call__(self, rows: Floats) -> Floats:
-        return by_blocks(self._lengths, rows, 2**17 // max(rows.shape[1], 1))
-
-    def _lengths(self, rows: Floats) -> Floats:
-        mapped = (rows - self.centre) @ self.mapping
-        lengths: Floats = np.sqrt(np.einsum("ij,ij->i", mapped, mapped))
-        return lengths
-
-
-def mahalanobis(rows: Floats, *, alpha: float | None, robust: bool, random_state: int) -> Fit:
-    moments = Moments.of(rows)
-    distance, cutoff = classical_distance(moments, alpha)
-    if robust:
-        distance, cutoff = _robust_distance(rows, moments, alpha or DEFAULT_ALPHA, random_state)
-        return Fit(distance(rows), cutoff, distance)
-    ceiling = (len(rows) - 1) / np.sqrt(len(rows))
-    new_cutoff = new_row_cutoff(len(rows), distance.rank, alpha)
-    return Fit(distance(rows), cutoff, distance, ceiling, new_cutoff)
+    def fit_rows(self, rows: Floats) -> Fit:
+        moments = Moments.of(rows)
+        distance, cutoff = classical_distance(moments, self.alpha)
+        if self.robust:
+            distance, cutoff = _robust_distance(
+                rows, moments, self.alpha or DEFAULT_ALPHA, self.random_state
+            )
+            return Fit(distance(rows), cutoff, distance)
+        ceiling = (len(rows) - 1) / np.sqrt(len(rows))
+        new_cutoff = new_row_cutoff(len(rows), distance.rank, self.alpha)
+        return Fit(distance(rows), cutoff, distance, ceiling, new_cutoff)
 
 
 def classical_distance(moments: Moments, alpha: float | None) -> tuple[Distance, float]:
@@ -118,31 +120,37 @@ def _without_piles(rows: Floats) -> Bools:
     return counted
 
 
-def pca(rows: Floats, *, n_components: int | None) -> Fit:
-    from scipy.special import chdtri
+@dataclass(frozen=True, kw_only=True)
+class Pca(ScaledRowDetector):
+    name = "pca"
 
-    moments = Moments.of(rows)
-    _, sizes, directions = np.linalg.svd(moments.root, full_matrices=False)
-    rank = moments.whitening().shape[1]
-    _require_rows(moments, rank)
-    if n_components is not None and n_components > rows.shape[1]:
-        raise ValueError(
-            f"n_components={n_components} is more than the {rows.shape[1]} columns that vary. "
-            "Give fewer, or leave it out."
-        )
-    variances = sizes[:rank] ** 2 / (len(rows) - 1)
-    explained = np.cumsum(variances) / variances.sum()
-    kept = n_components or int(np.searchsorted(explained, _VARIANCE_KEPT)) + 1
-    # As in probabilistic PCA, the directions left over share one variance.
-    modelled = variances.copy()
-    modelled[kept:] = variances[kept:].mean() if kept < rank else 0.0
-    distance = Distance(moments.means[0], directions[:rank].T / np.sqrt(modelled))
-    # The squared distance is a weighted sum of chi-squares: match its first three moments.
-    first, second, third = (np.sum((variances / modelled) ** power) for power in (1, 2, 3))
-    freedom, unit = second**3 / third**2, third / second
-    cutoff = np.sqrt(first + unit * (chdtri(freedom, DEFAULT_ALPHA) - freedom))
-    new_cutoff = cutoff * new_row_cutoff(len(rows), rank) / known_model_cutoff(rank)
-    return Fit(distance(rows), float(cutoff), distance, new_cutoff=float(new_cutoff))
+    n_components: Count | None = None
+
+    def fit_rows(self, rows: Floats) -> Fit:
+        from scipy.special import chdtri
+
+        moments = Moments.of(rows)
+        _, sizes, directions = np.linalg.svd(moments.root, full_matrices=False)
+        rank = moments.whitening().shape[1]
+        _require_rows(moments, rank)
+        if self.n_components is not None and self.n_components > rows.shape[1]:
+            raise ValueError(
+                f"n_components={self.n_components} is more than the {rows.shape[1]} columns that "
+                "vary. Give fewer, or leave it out."
+            )
+        variances = sizes[:rank] ** 2 / (len(rows) - 1)
+        explained = np.cumsum(variances) / variances.sum()
+        kept = self.n_components or int(np.searchsorted(explained, _VARIANCE_KEPT)) + 1
+        # As in probabilistic PCA, the directions left over share one variance.
+        modelled = variances.copy()
+        modelled[kept:] = variances[kept:].mean() if kept < rank else 0.0
+        distance = Distance(moments.means[0], directions[:rank].T / np.sqrt(modelled))
+        # The squared distance is a weighted sum of chi-squares: match its first three moments.
+        first, second, third = (np.sum((variances / modelled) ** power) for power in (1, 2, 3))
+        freedom, unit = second**3 / third**2, third / second
+        cutoff = np.sqrt(first + unit * (chdtri(freedom, DEFAULT_ALPHA) - freedom))
+        new_cutoff = cutoff * new_row_cutoff(len(rows), rank) / known_model_cutoff(rank)
+        return Fit(distance(rows), float(cutoff), distance, new_cutoff=float(new_cutoff))
 
 
 def _require_rows(moments: Moments, rank: int) -> None:

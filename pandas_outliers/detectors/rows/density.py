@@ -7,11 +7,13 @@ import numpy as np
 
 from ...arrays import Floats, subsample
 from ...errors import TooFewRows, quietly
+from ...options import Count, Positive, Share, Whole
 from ...parallel import by_blocks
 from ...stats.moments import Moments
 from ...stats.search import distinct_rows
 from ...stats.spreads import standard_scale
 from ..models import Fit
+from .base import ScaledRowDetector
 from .covariance import DEFAULT_ALPHA, classical_distance, known_model_cutoff, new_row_cutoff
 from .shapes import above_long_tails
 
@@ -24,19 +26,28 @@ _SMALLEST_COMPONENT = 0.05
 _DRAWS = 20_000
 
 
-def one_class_svm(rows: Floats, *, nu: float, gamma: float | None, random_state: int) -> Fit:
-    from sklearn.svm import OneClassSVM
+@dataclass(frozen=True, kw_only=True)
+class OneClassSvm(ScaledRowDetector):
+    name = "one_class_svm"
 
-    gamma = gamma or float(1 / rows.var(axis=0).sum())
-    sample = rows[subsample(len(rows), _SVM_ROWS, random_state)]
-    with quietly():
-        svm = OneClassSVM(nu=nu, gamma=gamma).fit(sample)
-    boundary = _Boundary(svm.support_vectors_, svm.dual_coef_[0], gamma, float(svm.offset_[0]))
-    # A share nu of the rows lies outside the boundary by design. Flag only where the kernel sum
-    # has all but vanished; a row's own kernel adds 1 to it.
-    vanished = max(0.15 * boundary.offset, min(1.05, 0.75 * boundary.offset))
-    scores = boundary(rows)
-    return Fit(scores, above_long_tails(boundary.offset - vanished, scores, rows), boundary)
+    nu: Share = 0.5
+    gamma: Positive | None = None
+    random_state: Whole = 0
+
+    def fit_rows(self, rows: Floats) -> Fit:
+        from sklearn.svm import OneClassSVM
+
+        self.require_rows(rows, 8)
+        gamma = self.gamma or float(1 / rows.var(axis=0).sum())
+        sample = rows[subsample(len(rows), _SVM_ROWS, self.random_state)]
+        with quietly():
+            svm = OneClassSVM(nu=self.nu, gamma=gamma).fit(sample)
+        boundary = _Boundary(svm.support_vectors_, svm.dual_coef_[0], gamma, float(svm.offset_[0]))
+        # A share nu of the rows lies outside the boundary by design. Flag only where the kernel
+        # sum has all but vanished; a row's own kernel adds 1 to it.
+        vanished = max(0.15 * boundary.offset, min(1.05, 0.75 * boundary.offset))
+        scores = boundary(rows)
+        return Fit(scores, above_long_tails(boundary.offset - vanished, scores, rows), boundary)
 
 
 @dataclass(frozen=True)
@@ -58,32 +69,43 @@ class _Boundary:
         return distance
 
 
-def gmm(rows: Floats, *, n_components: int | None, random_state: int) -> Fit:
-    # Far rows stay out of the fit, or they would get a component of their own.
-    sample = _without_far_rows(rows[subsample(len(rows), _MIXTURE_ROWS, random_state)])
-    centre, scale = standard_scale(sample)
-    sample = (sample - centre) / scale
-    most = min(len(distinct_rows(sample).first), len(sample) // (sample.shape[1] + 1))
-    if (n_components or 1) > most:
-        raise TooFewRows(
-            f"gmm has too few distinct rows for n_components={n_components or 1} in "
-            f"{rows.shape[1]} columns. Give fewer components or columns."
+@dataclass(frozen=True, kw_only=True)
+class Gmm(ScaledRowDetector):
+    name = "gmm"
+
+    n_components: Count | None = None
+    random_state: Whole = 0
+
+    def fit_rows(self, rows: Floats) -> Fit:
+        # Far rows stay out of the fit, or they would get a component of their own.
+        sample = _without_far_rows(rows[subsample(len(rows), _MIXTURE_ROWS, self.random_state)])
+        centre, scale = standard_scale(sample)
+        sample = (sample - centre) / scale
+        most = min(len(distinct_rows(sample).first), len(sample) // (sample.shape[1] + 1))
+        if (self.n_components or 1) > most:
+            raise TooFewRows(
+                f"gmm has too few distinct rows for n_components={self.n_components or 1} in "
+                f"{rows.shape[1]} columns. Give fewer components or columns."
+            )
+        counts = (
+            [self.n_components] if self.n_components else range(1, min(most, _MOST_COMPONENTS) + 1)
         )
-    counts = [n_components] if n_components else range(1, min(most, _MOST_COMPONENTS) + 1)
-    best = _best_mixture(sample, counts, random_state)
-    large = best.weights_ >= min(_SMALLEST_COMPONENT, best.weights_.max())
-    mixture = _Mixture(
-        best.weights_[large] / best.weights_[large].sum(),
-        centre + best.means_[large] * scale,
-        best.precisions_cholesky_[large] / scale[:, None],
-    )
-    cutoff = float(np.quantile(mixture(mixture.draw(_DRAWS, random_state)), 1 - DEFAULT_ALPHA))
-    scores = mixture(rows)
-    cutoff, width = above_long_tails(cutoff, scores, rows), rows.shape[1]
-    # New rows lie further from a component than its own do. A score is half a squared distance.
-    further = new_row_cutoff(len(sample) // best.n_components, width) ** 2
-    new_cutoff = cutoff + (further - known_model_cutoff(width) ** 2) / 2
-    return Fit(scores, cutoff, mixture, new_cutoff=new_cutoff)
+        best = _best_mixture(sample, counts, self.random_state)
+        large = best.weights_ >= min(_SMALLEST_COMPONENT, best.weights_.max())
+        mixture = _Mixture(
+            best.weights_[large] / best.weights_[large].sum(),
+            centre + best.means_[large] * scale,
+            best.precisions_cholesky_[large] / scale[:, None],
+        )
+        cutoff = float(
+            np.quantile(mixture(mixture.draw(_DRAWS, self.random_state)), 1 - DEFAULT_ALPHA)
+        )
+        scores = mixture(rows)
+        cutoff, width = above_long_tails(cutoff, scores, rows), rows.shape[1]
+        # New rows lie further from a component than its own do. A score is half a squared distance.
+        further = new_row_cutoff(len(sample) // best.n_components, width) ** 2
+        new_cutoff = cutoff + (further - known_model_cutoff(width) ** 2) / 2
+        return Fit(scores, cutoff, mixture, new_cutoff=new_cutoff)
 
 
 def _without_far_rows(rows: Floats) -> Floats:

@@ -3,17 +3,21 @@
 Each check gives a ratio to its own limit, so the cutoff is 1.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import TRAINING_ROWS, Floats, Ints
+from ...options import Whole
 from ...parallel import blocks, by_blocks
 from ...stats.gaussian import Panels, complete
 from ...stats.huge import FURTHEST
+from ...table import ColumnSelection, Table, select
+from ..base import Tags
 from ..models import Fit
+from .base import MixedRowDetector
 from .categories import NEAR_MISS, Conflicts, Minorities, joined, split
-from .shapes import LogScales, Shapes
+from .shapes import FEWEST_UNTIED, LogScales, Shapes
 
 _CORE_SHARE = 0.6
 _CORE_ROUNDS = 5
@@ -30,14 +34,12 @@ _SAMPLE_ROWS = 400
 _NEAR_IN_ALL, _NEAR_IN_CORE = 0.06, 0.2
 _PAIRS_PER_BLOCK = 2**17
 
-_MOST_TRAINING_ROWS = 10_000
-# One cell flags its row at this many times the 99th percentile: 7.7 sigma if Gaussian. A lognormal
-# column passes that in 0.04% of its cells, so a skewed one gets more room.
-_FAR_FACTOR, _FAR_FACTOR_IF_SKEWED = 3, 4
+# One cell flags its row at this many times the 99th percentile: 7.7 sigma if Gaussian.
+_FAR_FACTOR = 3
 # In column variances: keeps tied and collinear columns invertible.
 _RIDGE = 0.02
-# In a mostly tied column, the other values are ordinary if they are so many, and such a share.
-_FEWEST_UNTIED, _LEAST_UNTIED_SHARE = 10, 0.01
+# In a mostly tied column, the other values are ordinary if they are not few, and such a share.
+_LEAST_UNTIED_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Peers:
     # The sample, with its core first.
     numbers: Floats
     levels: Ints
-    # For each category, the share of each level, then a 0 for unseen levels and a 1 for gaps.
+    # For each category, the share of each level, then a 0 for unseen ones and a 1 for missing.
     shares: list[Floats]
     # The means of the two distances, which put them on one scale.
     typical: Floats
@@ -121,9 +123,11 @@ class Peers:
         rarest = np.argmin(own, axis=0)
         for i, (share, theirs) in enumerate(zip(self.shares, self.levels.T, strict=True)):
             present, ids = np.unique(levels[:, i], return_inverse=True)
-            # A gap differs as often as two rows drawn by lot do.
-            is_gap = (present[:, None] < 0) | (theirs < 0)
-            costs = np.where(is_gap, 1 - np.square(share[:-1]).sum(), present[:, None] != theirs)
+            # A missing cell differs as often as two rows drawn by lot do.
+            is_missing = (present[:, None] < 0) | (theirs < 0)
+            costs = np.where(
+                is_missing, 1 - np.square(share[:-1]).sum(), present[:, None] != theirs
+            )
             distances += np.vstack([costs, np.zeros(len(theirs))])[np.where(rarest == i, -1, ids)]
         return distances
 
@@ -144,21 +148,9 @@ def _nearest(distances: Floats, share: float) -> Floats:
     return np.asarray((smallest.sum(axis=1) - smallest.min(axis=1)) / (count - 1))
 
 
-def ensemble(numbers: Floats, levels: Ints, conflicts: Conflicts, random_state: int) -> Fit:
-    """Gaps are allowed. The scorer takes the numbers and the levels joined."""
-    rng = np.random.default_rng(random_state)
-    sample = rng.choice(len(numbers), min(len(numbers), _MOST_TRAINING_ROWS), replace=False)
-    shapes = Shapes.of(numbers)
-    plain, training = _Scale.fit(numbers[sample], shapes, rng, discounts_ties=False)
-    peers = Peers.fit(training, levels[sample])
-    far = _FarRows.fit(numbers, levels, shapes, sample, rng) if numbers.shape[1] else None
-    scorer = _Scorer(levels.shape[1], far, conflicts, plain, peers)
-    return Fit(scorer(joined(numbers, levels)), 1.0, scorer)
-
-
 @dataclass(frozen=True)
 class _Scale:
-    """Standardizes rows, and fills their gaps."""
+    """Standardizes rows, and completes them."""
 
     centre: Floats
     spread: Floats
@@ -175,7 +167,7 @@ class _Scale:
         if discounts_ties:
             # Among many zeros, every other value would be far. So those set the spread, and the
             # ridge makes up the variance that the ties lack.
-            fewest = np.maximum(_FEWEST_UNTIED, _LEAST_UNTIED_SHARE * shapes.present)
+            fewest = np.maximum(FEWEST_UNTIED, _LEAST_UNTIED_SHARE * shapes.present)
             untied = np.where(shapes.untied >= fewest, shapes.untied / shapes.present, 1)
             spread, ridge = spread / np.sqrt(untied), ridge + 1 - untied
         training = complete((sample - centre).clip(-cap, cap) / spread, ridge, rng)
@@ -211,9 +203,7 @@ class _FarRows:
             minorities = Minorities.fit(core(scale(straight[sample])), 1.0, levels[sample])
         # A short column's percentile can be small by chance.
         limits = np.maximum(shapes.far, 2 * shapes.spread)
-        factors = np.full(len(limits), _FAR_FACTOR)
-        factors[scales.skewed] = _FAR_FACTOR_IF_SKEWED
-        return cls(scales, scale, core, minorities, shapes.median, factors * limits)
+        return cls(scales, scale, core, minorities, shapes.median, _FAR_FACTOR * limits)
 
     def __call__(self, rows: Floats, levels: Ints) -> Floats:
         distance = self.core(self.scale(self.scales.straighten(rows)))
@@ -244,3 +234,31 @@ class _Scorer:
         unusual = 1 - 1 / (1 + self.peers(self.scale(numbers), levels))
         # A row that comes near a limit is ranked by that, and not by its peers.
         return np.maximum(unusual, np.where(check > NEAR_MISS, check, 0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble(MixedRowDetector):
+    name = "ensemble"
+
+    random_state: Whole = 0
+
+    @property
+    def tags(self) -> Tags:
+        return replace(super().tags, takes_missing=True)
+
+    def choose(self, table: Table) -> ColumnSelection:
+        return select(table, "mixed rows")
+
+    def fit_rows(self, rows: Floats) -> Fit:
+        return self.fit_mixed(rows, np.zeros((len(rows), 0), np.intp), Conflicts())
+
+    def fit_mixed(self, numbers: Floats, levels: Ints, conflicts: Conflicts) -> Fit:
+        self.require_rows(numbers, 5)
+        rng = np.random.default_rng(self.random_state)
+        sample = rng.choice(len(numbers), min(len(numbers), TRAINING_ROWS), replace=False)
+        shapes = Shapes.of(numbers)
+        plain, training = _Scale.fit(numbers[sample], shapes, rng, discounts_ties=False)
+        peers = Peers.fit(training, levels[sample])
+        far = _FarRows.fit(numbers, levels, shapes, sample, rng) if numbers.shape[1] else None
+        scorer = _Scorer(levels.shape[1], far, conflicts, plain, peers)
+        return Fit(scorer(joined(numbers, levels)), 1.0, scorer)

@@ -7,9 +7,11 @@ import numpy as np
 
 from ...arrays import Floats, subsample
 from ...errors import quietly
+from ...options import Count, Whole
 from ...parallel import by_blocks
 from ...stats.spreads import robust_scale
 from ..models import Fit
+from .base import MixedRowDetector
 from .shapes import above_long_tails
 
 # scikit-learn's default.
@@ -22,19 +24,33 @@ _MARGIN = 0.25
 _FOREST_NOISE = 0.025
 
 
-def isolation_forest(rows: Floats, *, n_estimators: int, random_state: int) -> Fit:
-    # The trees see no more rows than this between them.
-    sample = rows[subsample(len(rows), _ROWS_PER_TREE * max(n_estimators, 40), random_state)]
-    forest = _Forest.grow(sample, n_estimators, random_state)
-    scores = forest(rows)
+@dataclass(frozen=True, kw_only=True)
+class IsolationForest(MixedRowDetector):
+    name = "isolation_forest"
 
-    # Scores have no scale of their own, so the cutoff is what a forest gives to Gaussian rows
-    # like these, unless the data's ordinary scores lie higher still.
-    gaussian = _matching_gaussian(sample, random_state)
-    reference = _Forest.grow(gaussian[: len(sample)], n_estimators, random_state)(gaussian)
-    median, ninetieth = np.quantile(scores, [0.5, 0.9])
-    cutoff = max(np.quantile(reference, 0.998) + _FOREST_NOISE, min(2 * ninetieth - median, 0.75))
-    return Fit(scores, above_long_tails(float(cutoff), scores, rows), forest, ceiling=1.0)
+    n_estimators: Count = 100
+    random_state: Whole = 0
+
+    def fit_rows(self, rows: Floats) -> Fit:
+        self.require_rows(rows, 4)
+        # The trees see no more rows than this between them.
+        sample = rows[
+            subsample(len(rows), _ROWS_PER_TREE * max(self.n_estimators, 40), self.random_state)
+        ]
+        forest = _Forest.grow(sample, self.n_estimators, self.random_state)
+        scores = forest(rows)
+
+        # Scores have no scale of their own, so the cutoff is what a forest gives to Gaussian rows
+        # like these, unless the data's ordinary scores lie higher still.
+        gaussian = _matching_gaussian(sample, self.random_state)
+        reference = _Forest.grow(gaussian[: len(sample)], self.n_estimators, self.random_state)(
+            gaussian
+        )
+        median, ninetieth = np.quantile(scores, [0.5, 0.9])
+        cutoff = max(
+            np.quantile(reference, 0.998) + _FOREST_NOISE, min(2 * ninetieth - median, 0.75)
+        )
+        return Fit(scores, above_long_tails(float(cutoff), scores, rows), forest, ceiling=1.0)
 
 
 @dataclass(frozen=True)
@@ -48,12 +64,13 @@ class _Forest:
 
     @classmethod
     def grow(cls, rows: Floats, n_estimators: int, seed: int) -> "_Forest":
-        from sklearn.ensemble import IsolationForest
+        from sklearn import ensemble
 
         centre, scale = robust_scale(rows)
         scaled = _for_trees(rows, centre, scale)
         with quietly():
-            forest = IsolationForest(n_estimators=n_estimators, random_state=seed).fit(scaled)
+            forest = ensemble.IsolationForest(n_estimators=n_estimators, random_state=seed)
+            forest.fit(scaled)
         trees = [estimator.tree_ for estimator in forest.estimators_]
         average = _average_depth(np.array(forest.max_samples_)) * n_estimators
         depths: list[Floats] = [

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...parallel import by_blocks
 from ...stats.huge import FURTHEST, as_infinite
 from ...table import ColumnSelection, Groups, Table
 from ..detection import RowDetection
 from ..models import Layout
 from ..unjudged import warn_of_unjudged
 from .categories import Conflicts, Ranking, joined
-from .covariance import Distance
 
 # A number this many standard deviations from its expected value is to blame, even where the row's
 # categories conflict too. Clean Gaussian data has one in 16,000.
@@ -21,12 +21,32 @@ _CLEARLY_WRONG = 4
 
 
 @dataclass(frozen=True)
+class Distance:
+    """The length of each row after centring and a linear map."""
+
+    centre: Floats
+    mapping: Floats
+
+    @property
+    def rank(self) -> int:
+        return int(self.mapping.shape[1])
+
+    def __call__(self, rows: Floats) -> Floats:
+        return by_blocks(self._lengths, rows, 2**17 // max(rows.shape[1], 1))
+
+    def _lengths(self, rows: Floats) -> Floats:
+        mapped = (rows - self.centre) @ self.mapping
+        lengths: Floats = np.sqrt(np.einsum("ij,ij->i", mapped, mapped))
+        return lengths
+
+
+@dataclass(frozen=True)
 class Preparation:
     """From a group's raw numbers to the clean ones that a detector takes."""
 
-    # What stands in for a gap; None where gaps stay.
+    # What stands in for a missing cell; None where those stay.
     medians: Floats | None = None
-    takes_gaps: bool = False
+    takes_missing: bool = False
     # None for all columns.
     varying: Bools | None = None
     centre_and_scale: tuple[Floats, Floats] | None = None
@@ -36,7 +56,7 @@ class Preparation:
         finite, has_level = np.isfinite(rows), (levels >= 0).any(axis=1)
         usable = np.asarray(finite.all(axis=1) if rows.shape[1] else has_level)
         if not usable.all():
-            if self.medians is not None or self.takes_gaps:
+            if self.medians is not None or self.takes_missing:
                 telling = finite if self.varying is None else finite[:, self.varying]
                 usable |= (telling.any(axis=1) | has_level) & ~np.isinf(rows).any(axis=1)
             rows = rows[usable]
@@ -126,7 +146,7 @@ class ModelledRows(RowDetection):
         scores[np.isinf(matrix[:, layout.n_numbers :]).any(axis=1)] = np.inf
         missing = np.isnan(matrix[np.isnan(scores)])
         has_values, why = ~missing.all(axis=1), "their group is too small or unseen."
-        fills = any(m.prepare.takes_gaps or m.prepare.medians is not None for m in models if m)
+        fills = any(m.prepare.takes_missing or m.prepare.medians is not None for m in models if m)
         if missing[has_values].any() and not fills:
             why = (
                 "they are incomplete, or their group is too small. Leave out the columns with "

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import ROUNDING, Floats, Ints, subsample
+from ...arrays import ROUNDING, TRAINING_ROWS, Floats, Ints, subsample
 from ...parallel import blocks
 from ...stats.gaussian import Panels
 from ...stats.spreads import standard_scale
@@ -18,11 +18,10 @@ _CELLS_PER_BLOCK = 2**18
 # error of 2.07 over the root of the count. A column is skewed from two standard errors on.
 _SKEW_BY_CHANCE = 2 * 2.07
 # A column with fewer values off its median has no tail to measure.
-_FEWEST_UNTIED = 10
+FEWEST_UNTIED = 10
 # Rows within this quantile of the Mahalanobis distance, on the log scale, are ordinary. A cutoff
 # lets the second share of those through.
 _ORDINARY, _LET_THROUGH = 0.999, 0.995
-_SAMPLE_ROWS = 10_000
 
 
 class Shapes(NamedTuple):
@@ -51,7 +50,7 @@ class Shapes(NamedTuple):
 
 
 def _describe(rows: Floats) -> Shapes:
-    # A line per column, sorted with the gaps last.
+    # A line per column, sorted with NaN last.
     values = np.sort(rows.T, axis=1)
     count = np.count_nonzero(~np.isnan(values), axis=1)
     median = _at(values, (count - 1) // 2) / 2 + _at(values, count // 2) / 2
@@ -86,7 +85,7 @@ def _describe(rows: Floats) -> Shapes:
 
 
 def _at(lines: Floats, places: Ints) -> Floats:
-    """One entry of each line, and zero for a gap."""
+    """One entry of each line, and zero for NaN."""
     return np.nan_to_num(lines[np.arange(len(lines)), places])
 
 
@@ -111,7 +110,7 @@ class LogScales:
         is_tied = short == 0
         ratio = np.where(is_tied, 1, long / np.where(is_tied, 1, short))
         is_lopsided = np.log(ratio) * np.sqrt(shapes.present) > _SKEW_BY_CHANCE
-        has_tail = (shapes.untied >= _FEWEST_UNTIED) & (shapes.variety > 0)
+        has_tail = (shapes.untied >= FEWEST_UNTIED) & (shapes.variety > 0)
         skewed = np.flatnonzero(has_tail & (is_lopsided | (is_tied & (abs(shapes.side) > 0.5))))
         direction = np.sign(np.where(is_tied, shapes.side, shapes.above - shapes.below))
         # This pole puts the two deciles equally far from the median. Where the short side is all
@@ -134,7 +133,7 @@ def above_long_tails(cutoff: float, scores: Floats, rows: Floats) -> float:
     """Raise a cutoff that suits Gaussian rows, so that it spares the tails of skewed columns."""
     from scipy.special import chdtri
 
-    sample = subsample(len(rows), _SAMPLE_ROWS)
+    sample = subsample(len(rows), TRAINING_ROWS)
     scales = LogScales.of(Shapes.of(rows[sample]))
     if not len(scales.skewed):
         return cutoff

@@ -16,7 +16,7 @@ from ...table.timeline import nearest_usable
 from ..base import Tags
 from ..check import ColumnCheck
 from ..detection import Detection
-from ..fences.findings import beyond
+from ..fences.base import beyond
 from ..findings import Findings
 from ..unjudged import TOO_SHORT, warn_of_unjudged
 from .grid import Clock

@@ -69,7 +69,7 @@ def longest_by_chance(runs: Runs, values: Floats) -> Floats:
 
 
 def _tie_rate_of_others(ids: Ints, repeats: Ints) -> Floats:
-    """The share of readings that repeat the one before, in the other runs with the same code."""
+    """The share of readings that repeat the one before, in the other runs with the same id."""
     ties = np.bincount(ids, repeats)[ids] - repeats
     rate: Floats = (ties + 1) / (ties + np.bincount(ids)[ids] + 1)
     return rate

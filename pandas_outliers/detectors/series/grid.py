@@ -9,12 +9,11 @@ import pandas as pd
 
 from ...arrays import Floats, Ints
 from ...errors import TooFewRows
+from ...table.long_frames import JITTER
 from .readings import Readings
 
 HOUR, DAY = 3600.0, 86_400.0
 WEEK, YEAR = 7 * DAY, 365.25 * DAY
-# Gaps within this share of a step count as whole steps. Months differ by a tenth.
-JITTER = 0.15
 
 # A grid with more slots per reading than this would cost far more than the data is worth.
 _MOST_SLOTS_PER_READING = 20
@@ -25,7 +24,7 @@ _FEWEST_STEPS = 5
 
 @dataclass(frozen=True)
 class Clock:
-    """The usual step of each series, and the gap before each reading in such steps."""
+    """The usual step of each series, and the interval before each reading in such steps."""
 
     step: Floats
     intervals: Floats
@@ -59,7 +58,7 @@ class Clock:
 
 
 def _usual_interval(rows: Floats) -> Floats:
-    """For each sorted row of gaps, the mean of those near its median, which suits months."""
+    """For each sorted row of intervals, the mean of those near its median, which suits months."""
     counts = (~np.isnan(rows)).sum(axis=1)
     median = rows[np.arange(len(rows)), np.maximum(counts - 1, 0) // 2]
     is_usual = np.abs(rows / median[:, None] - 1) < JITTER
@@ -69,7 +68,7 @@ def _usual_interval(rows: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Grid:
-    # The slot of each row. Rows at one time share a slot, and gaps leave slots empty.
+    # The slot of each row. Rows at one time share a slot, and pauses leave slots empty.
     slots: Ints
     periods: list[int]
     # The usual time between readings, and the time that each period takes.
@@ -112,7 +111,7 @@ def lay_out(
 
 
 def _compact(grid: Grid) -> Grid:
-    """Without the phases that never have a reading, such as nights, and without long gaps."""
+    """Without the phases that never have a reading, such as nights, and without long pauses."""
     slots, periods = grid.slots, grid.periods
     if periods and slots.max() >= periods[0] and all(p % periods[0] == 0 for p in periods):
         fewer, phases = _without_idle_phases(slots, periods[0])
@@ -163,7 +162,7 @@ def _without_idle_phases(slots: Ints, period: int) -> tuple[Ints, int]:
 
 
 def _shorten_pauses(slots: Ints, period: int) -> Ints:
-    # Whole periods drop out of a long gap, so that one stray date cannot make the grid huge.
+    # Whole periods drop out of a long pause, so that one stray date cannot make the grid huge.
     intervals = np.diff(slots)
     intervals = np.where(intervals > 2 * period, intervals % period + period, intervals)
     return np.asarray(slots[0] + np.append(0, np.cumsum(intervals)))

@@ -15,14 +15,12 @@ from ...stats.reducers.windows import ranges, window_blocks
 from ...stats.spreads import MAD_TO_SD
 from ...table import Column, Table
 from ...table.long_frames import is_span, with_times
-from ..fences.base import BoundsDetector
-from ..fences.findings import bound_reasons
+from ..fences.base import BoundsDetector, bound_reasons
 from ..findings import Findings
 from ..unjudged import warn_of_few_values
 from ..wording import NEARBY
 from .base import SeriesDetector, Track
-from .gross import gross_values
-from .noise import Stepwise, large_step
+from .noise import Stepwise, gross_values, large_step
 
 # The least spread, in large steps. White noise has 0.43; a little more spares weekends.
 _FLOOR = 0.6

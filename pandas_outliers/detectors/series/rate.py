@@ -16,7 +16,7 @@ from ...table.timeline import as_span
 from .. import wording
 from ..base import Tags
 from ..detection import Detection
-from ..fences.findings import beyond
+from ..fences.base import beyond
 from ..findings import Findings
 from .base import SeriesDetector, Track
 

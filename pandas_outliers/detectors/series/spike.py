@@ -10,15 +10,14 @@ from ...lazy import cached_property
 from ...options import Period, Positive
 from ...stats.fence import Fence
 from ...table import Column, Table
-from ...table.long_frames import is_span, with_times
+from ...table.long_frames import JITTER, is_span, with_times
 from ..fences.base import BoundsDetector
 from ..fills import nearest_neighbour_value
 from ..findings import Findings
 from ..wording import NEARBY
 from .base import SeriesDetector, Track
-from .grid import JITTER, Clock
-from .gross import LONGEST_AT_AN_END, LONGEST_BURST, gross_values, without_pulses
-from .noise import large_step
+from .grid import Clock
+from .noise import LONGEST_AT_AN_END, LONGEST_BURST, gross_values, large_step, without_pulses
 from .readings import Readings, medians, members, quantile_of_rows
 from .seasons import BEYOND_CHANCE, Cycles
 

@@ -15,8 +15,7 @@ from ...table.long_frames import is_span, warn_of_repeated_times, with_times
 from ...table.times import ticks_of
 from ..base import Fitted, Rule
 from ..detection import Detection
-from ..fences.base import BoundsDetector
-from ..fences.findings import beyond
+from ..fences.base import BoundsDetector, beyond
 from ..findings import Findings
 from ..unjudged import warn_of_unjudged
 from .base import SeriesDetector, Track
@@ -62,7 +61,7 @@ class Stl(SeriesDetector, BoundsDetector):
         self.warn_of_left_out(column, track, int(np.isfinite(expected).sum()))
         return track.beyond(fence, column, options, self.name, _BASIS)
 
-    def fit(self, table: Table) -> Rule:
+    def fit(self, table: Table) -> tuple[Rule, Detection]:
         """Only a table with times can be fitted, which is why the tags do not promise it."""
         table = with_times(table)
         source = table.timeline.source
@@ -82,7 +81,7 @@ class Stl(SeriesDetector, BoundsDetector):
                 models[group] = None if fit is None else Forecast.of(*fit)
             known[column.label] = options, models, table.timeline.zone
         state = known, table.request.on, source.kind, table.timeline.zone
-        return Fitted(self, state, table.groups.keys, list(known))
+        return Fitted(self, state, table.groups.keys, list(known)).fit(table)
 
     def judge(self, fitted: Fitted, table: Table) -> Detection:
         known, on, kind, zone = fitted.state

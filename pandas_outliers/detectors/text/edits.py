@@ -19,7 +19,7 @@ _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,/:]\d+)*")
 _DESIGNATOR = re.compile(r".{1,2}|[ivx]{3,4}|(.)\1+")
 # In shorter words, one letter more or less often makes another word.
-_SURE_LENGTH = 5
+_FEWEST_LETTERS = 5
 
 # Odd, so that it has an inverse in 64-bit arithmetic.
 _BASE = 0x9E3779B97F4A7C15
@@ -42,7 +42,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def is_key(text: str) -> bool:
+def is_identifier(text: str) -> bool:
     """Whether it is like "001aB3x", in which case carries meaning."""
     return text.isalnum() and bool(_DIGIT.search(text)) and text not in (text.lower(), text.upper())
 
@@ -51,15 +51,15 @@ def numbers_in(text: str) -> tuple[str, ...]:
     return tuple(_NUMBER.findall(text)) if _DIGIT.search(text) else ()
 
 
-def may_be_one_slip(text: str, level: str) -> bool:
+def may_be_one_typo(text: str, level: str) -> bool:
     return OSA.distance(text, level, score_cutoff=1) == 1 and not is_deliberate(text, level)
 
 
 def is_deliberate(text: str, level: str) -> bool:
-    """Whether the two differ as codes do: A-101 and A-102, Type I and Type II, B+ and B-."""
+    """Whether the two differ as identifiers do: A-101 and A-102, Type I and Type II, B+ and B-."""
     changes = _changes(text, level)
     if numbers_in(text) != numbers_in(level):
-        # Only a letter in the place of another character is a slip, such as an O for a 0.
+        # Only a letter in the place of another character is a typo, such as an O for a 0.
         return not all(old and new.isalpha() for old, new in changes)
     if any({old, new} & set("+<>=#*") for old, new in changes):
         return True
@@ -68,24 +68,24 @@ def is_deliberate(text: str, level: str) -> bool:
     return bool(differing) and all(map(_DESIGNATOR.fullmatch, differing))
 
 
-def slips_between(text: str, level: str) -> int:
+def keys_between(text: str, level: str) -> int:
     """The number of edits, where the same wrong key pressed again counts once."""
     changes = _changes(text, level)
     replaced = {change for change in changes if all(change)}
     return len(replaced) + sum(not all(change) for change in changes)
 
 
-def sure_slip(text: str, level: str) -> str | None:
-    """Which slip turns `level` into `text`: "inside" or "edge" of a word. None for other edits."""
+def common_typo(text: str, level: str) -> str | None:
+    """Where a letter was dropped, doubled or swapped: "inside" a word, at its "edge", or None."""
     at = next((i for i, (a, b) in enumerate(zip(text, level, strict=False)) if a != b), None)
     at = min(len(text), len(level)) if at is None else at
     is_dropped = text == level[:at] + level[at + 1 :]
     is_doubled = at > 0 and text == level[:at] + level[at - 1 :]
     is_swapped = text == level[:at] + level[at : at + 2][::-1] + level[at + 2 :]
     letters = sum(map(len, _WORD.findall(level)))
-    if not (is_dropped or is_doubled or is_swapped) or letters < _SURE_LENGTH:
+    if not (is_dropped or is_doubled or is_swapped) or letters < _FEWEST_LETTERS:
         return None
-    # Letters beside digits are a code, such as the aircraft N3GLAA, and N3LGAA is another.
+    # Letters beside digits are an identifier, such as the aircraft N3GLAA, and N3LGAA is another.
     if _DIGIT.search(level[:at].rpartition(" ")[2] + level[at:].partition(" ")[0]):
         return None
     touched = level[at - 1] if is_doubled else level[at]

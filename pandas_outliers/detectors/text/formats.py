@@ -151,12 +151,12 @@ class Spills:
         beside, levels = table.column(self.label), column.levels
         rows: Ints = np.flatnonzero(beside.series.isna().to_numpy() & (levels.ids >= 0))
         faults = {}
-        for code in np.unique(levels.ids[rows]).tolist():
-            if parts := self._split(levels.values[code]):
+        for level_id in np.unique(levels.ids[rows]).tolist():
+            if parts := self._split(levels.values[level_id]):
                 remark = f" and {beside.name} is empty: {quoted(parts[1])} seems to belong there"
-                faults[code] = Fault("format", remark, parts[0])
+                faults[level_id] = Fault("format", remark, parts[0])
         pairs = zip(rows.tolist(), levels.ids[rows].tolist(), strict=True)
-        return [(row, faults[code]) for row, code in pairs if code in faults]
+        return [(row, faults[level_id]) for row, level_id in pairs if level_id in faults]
 
     def _split(self, cell: object) -> tuple[str, str] | None:
         match = _LAST_WORD.fullmatch(cell) if isinstance(cell, str) and len(cell) < 200 else None

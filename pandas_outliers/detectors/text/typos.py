@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import process
@@ -20,7 +19,7 @@ from .formats import Fault
 _RATIO_FOR_CASE = 3
 COMMON = 8
 _RATIO_FOR_RECURRING = 50
-# A slip that is made more often than this may be meant.
+# A typo that is made more often than this may be meant.
 _MOST_REPEATS = 3
 # Characters for each edit allowed. In R's tables, most pairs that are less alike are true levels.
 _LENGTH_PER_EDIT = 10
@@ -28,12 +27,12 @@ _MOST_EDITS = 3
 # However few keys went wrong, at most this share of the characters may differ.
 _ALIKE = 0.4
 _LONG = 8
-# Levels of up to so many characters are codes, which differ in a letter or in case on purpose.
-_CODE_LENGTH = 3
-# Where these shares of the common levels have a twin one edit away, or one sure slip away, being
-# so near is no sign of an error.
+# Levels of up to so many characters differ in a letter or in case on purpose.
+_ABBREVIATION = 3
+# Where these shares of the common levels have a twin one edit away, or one common typo away,
+# being so near is no sign of an error.
 _CROWDED = 0.1
-_SLIPPERY = 0.01
+_CROWDED_BY_TYPOS = 0.01
 # Limits that keep the search linear: the levels compared for several edits, their total length,
 # the length of one text, and the texts looked at together.
 _COMPARED = 200
@@ -41,13 +40,6 @@ _COMPARED_CHARACTERS = 5000
 _LONGEST = 300
 _BATCH = 10_000
 _RESPELLED = "only case or spacing differs"
-
-
-class _Crowding(NamedTuple):
-    """Whether many true levels are one edit apart, and whether many are a sure slip apart."""
-
-    edits: bool
-    slips: bool
 
 
 class Typos:
@@ -107,21 +99,25 @@ class Typos:
         key = edits.squeezed(text)
         level = self._spellings[key][0] if key in self._spellings else text
         count, ratio = self._count(text), self._count(level) / self._count(text)
-        if ratio < _RATIO_FOR_CASE or not key or (edits.is_key(text) and edits.is_key(level)):
+        if (
+            ratio < _RATIO_FOR_CASE
+            or not key
+            or (edits.is_identifier(text) and edits.is_identifier(level))
+        ):
             return None
-        if len(key) > _CODE_LENGTH or text.split() == level.split():
+        if len(key) > _ABBREVIATION or text.split() == level.split():
             return self._fault(text, level, _RESPELLED)
         if ratio < COMMON or (count > _MOST_REPEATS and ratio < _RATIO_FOR_RECURRING):
             return None
         return self._fault(
-            text, level, _RESPELLED, "case tells other levels apart" * self._case_matters
+            text, level, _RESPELLED, "case tells other levels apart" if self._case_matters else ""
         )
 
     @cached_property
     def _case_matters(self) -> bool:
-        """Whether common codes differ only in case, as the genotypes AA and Aa do."""
+        """Whether short levels differ only in case, as the genotypes AA and Aa do."""
         return any(
-            len(key) <= _CODE_LENGTH and COMMON * self.counts[levels[1]] > self.counts[levels[0]]
+            len(key) <= _ABBREVIATION and COMMON * self.counts[levels[1]] > self.counts[levels[0]]
             for key, levels in self._spellings.items()
             if levels[1:] and self.counts[levels[1]] >= COMMON
         )
@@ -139,23 +135,24 @@ class Typos:
         return NearbyIndex(list(self._tidy))
 
     def _neighbors(self, keys: Sequence[str]) -> dict[int, list[str]]:
-        """For those of these tidy texts that have any, the tidy common levels one slip away."""
+        """For those of these tidy texts that have any, the tidy common levels one typo away."""
         levels, near = list(self._tidy), defaultdict(list)
         for i, j in self._index.candidates(keys):
-            if edits.may_be_one_slip(keys[i], levels[j]):
+            if edits.may_be_one_typo(keys[i], levels[j]):
                 near[i].append(levels[j])
         return near
 
     @cached_property
-    def _crowding(self) -> _Crowding:
+    def _crowding(self) -> tuple[bool, bool]:
+        """Whether many true levels are one edit apart, and whether many are a common typo apart."""
         keys = list(self._tidy)[:_COMPARED]
-        near = slips = 0
+        near = typos = 0
         for i, others in self._neighbors(keys).items():
             ratios = [self.counts[self._tidy[k]] / self.counts[self._tidy[keys[i]]] for k in others]
             peers = [k for k, r in zip(others, ratios, strict=True) if 1 / COMMON < r < COMMON]
             near += bool(peers)
-            slips += any(edits.sure_slip(keys[i], other) for other in peers)
-        return _Crowding(near > max(2, _CROWDED * len(keys)), slips > max(1, _SLIPPERY * len(keys)))
+            typos += any(edits.common_typo(keys[i], other) for other in peers)
+        return (near > max(2, _CROWDED * len(keys)), typos > max(1, _CROWDED_BY_TYPOS * len(keys)))
 
     @cached_property
     def _has_no_rare_levels(self) -> bool:
@@ -173,23 +170,23 @@ class Typos:
         near = [k for k in neighbors if self.counts[self._tidy[k]] >= COMMON * count]
         if not near or self._tidy.get(key, text) != text:
             return None
-        slips = [(other, slip) for other in near if (slip := edits.sure_slip(key, other))]
-        if not slips:
+        typos = [(other, where) for other in near if (where := edits.common_typo(key, other))]
+        if not typos:
             return self._possible(text, self._tidy[near[0]]) if self.has_levels else None
-        level = self._tidy[slips[0][0]]
-        is_plain = len(slips) == 1 and (
-            self.has_levels if slips[0][1] == "inside" else self.is_closed
+        level = self._tidy[typos[0][0]]
+        is_plain = len(typos) == 1 and (
+            self.has_levels if typos[0][1] == "inside" else self.is_closed
         )
-        if count <= _MOST_REPEATS and is_plain and not self._crowding.slips:
-            return self._fault(text, level, "one mistyped letter")
-        return self._possible(text, level)
+        possible, is_crowded = self._possible(text, level), self._crowding[1]
+        if count > _MOST_REPEATS or not is_plain or (is_crowded and not possible):
+            return possible
+        objection = "true levels lie as close" if is_crowded else ""
+        return self._fault(text, level, "one mistyped letter", objection)
 
     def _possible(self, text: str, level: str) -> Fault | None:
         count, length = self._count(text), len(level.strip())
-        is_telling = length >= _LONG or (length > _CODE_LENGTH and count <= 2)
-        if length < _LONG and (
-            self._crowding.edits or not (is_telling or self._has_no_rare_levels)
-        ):
+        is_telling = length >= _LONG or (length > _ABBREVIATION and count <= 2)
+        if length < _LONG and (self._crowding[0] or not (is_telling or self._has_no_rare_levels)):
             return None
         needed = COMMON if is_telling else _RATIO_FOR_RECURRING
         return self._fault(text, level) if self.counts[level] >= needed * count else None
@@ -206,7 +203,7 @@ class Typos:
             allowed = (
                 1 + len(other) // _LENGTH_PER_EDIT if self._count(text) <= _MOST_REPEATS else 1
             )
-            is_near = fault and 0 < edits.slips_between(key, other) <= min(allowed, _MOST_EDITS)
+            is_near = fault and 0 < edits.keys_between(key, other) <= min(allowed, _MOST_EDITS)
             if fault and is_near and not edits.is_deliberate(key, other):
                 found[text] = fault
         return found

@@ -10,7 +10,7 @@ import pandas as pd
 from ...arrays import Bools, Ints, subsample
 from ...detectors.decision import Plan
 from ...detectors.detection import Detection
-from ...detectors.rows.detectors import Ensemble
+from ...detectors.rows.ensemble import Ensemble
 from ...detectors.wording import counted, shortened
 from ...errors import silenced
 from ...table import Table

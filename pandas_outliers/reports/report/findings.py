@@ -11,7 +11,7 @@ import pandas as pd
 from ...arrays import Ints
 from ...detectors.detection import Detection
 from ...detectors.findings import Findings
-from ...detectors.kinds import ERROR, KINDS
+from ...detectors.kinds import ERROR, GRADES, KINDS
 from ...table import Table
 
 # Longer code would not be read, and would swell the page.
@@ -129,7 +129,8 @@ def find(detection: Detection, adviser: Adviser) -> list[Entry]:
             is_of_rows = detection.judges_rows or result.about == "rows"
             advice = adviser.drop() if is_of_rows else adviser.treat(flags)
             findings.append(Entry(result, kind, order[result.kinds[order] == kind], advice))
-    return sorted(findings, key=lambda f: (list(KINDS).index(f.kind), -len(f.places)))
+    kinds = sorted(KINDS, key=lambda kind: GRADES.index(KINDS[kind].grade))
+    return sorted(findings, key=lambda f: (kinds.index(f.kind), -len(f.places)))
 
 
 def as_table(findings: list[Entry]) -> pd.DataFrame:

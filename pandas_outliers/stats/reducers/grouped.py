@@ -19,8 +19,8 @@ class Grouped(Reducer):
         self._values = values
         self._groups = groups
         self._unusable = np.flatnonzero(~np.isfinite(values))
-        unusable_codes = groups.row_ids[self._unusable]
-        self.count = groups.sizes - np.bincount(unusable_codes, minlength=len(groups))
+        unusable_ids = groups.row_ids[self._unusable]
+        self.count = groups.sizes - np.bincount(unusable_ids, minlength=len(groups))
 
     def batches(self) -> Iterator[Reducer]:
         for block in blocks(len(self.count), _GROUPS_PER_BATCH):

@@ -23,7 +23,7 @@ _WIDE_ROWS_PER_BLOCK = 2**14
 
 @dataclass(frozen=True)
 class Windows:
-    """A window for each row of a timeline. Windows hold finite values only, and span gaps."""
+    """A window for each row of a timeline. Windows hold finite values only, and skip the rest."""
 
     values: Floats
     ids: Ints
