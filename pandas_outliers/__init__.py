@@ -7,7 +7,7 @@ from .detectors.fitted import FittedRule
 from .errors import OutlierWarning
 from .reports.report import Report
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["FittedRule", "OutlierWarning", "Outliers", "Report", "__version__"]
 
 pd.api.extensions.register_dataframe_accessor("outliers")(Outliers)

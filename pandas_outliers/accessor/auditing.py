@@ -103,8 +103,9 @@ class Auditing(AccessorBase[DataT]):
         """Put right what is surely wrong. Values that are only unusual stay, and so does every row.
 
         A code for "missing" becomes missing. A slipped decimal point or sign, two exchanged cells
-        and a typo get their right values. A text column becomes numbers if all of it then reads
-        as numbers.
+        and a typo get their right values. Those are the cells that :meth:`report` grades as errors.
+        A text column becomes numbers if all of it then reads as numbers. A check that cannot run
+        gives a warning.
 
         Parameters
         ----------

@@ -154,8 +154,9 @@ class Reports(AccessorBase[DataT]):
         DataFrame
             A line per flagged cell, indexed by row label: ``column``, ``value``, ``expected``,
             ``lower``, ``upper``, ``score``, a ``reason`` in words, the ``rule`` that flagged it,
-            its ``kind``, and a ``suggestion`` of what it should be. Under a rule that flags rows,
-            a line per row, with the column most to blame.
+            its ``kind``, a ``suggestion`` of what it should be, and its ``grade``: "error",
+            "suspect" or "unusual". Under a rule that flags rows, a line per row, with the column
+            most to blame.
 
         Examples
         --------

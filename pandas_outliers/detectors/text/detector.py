@@ -135,10 +135,8 @@ class Text(ColumnCheck[KnownText]):
         reading = column.evidence.reading(column.label)
         if isinstance(reading, Spelling) and column.evidence.numbers:
             return column.type, AmongNumbers.of(reading, column), None
-        tallies, codes = (
-            Tallies.of(column.levels, table.groups),
-            Profile.of(column.as_text, table).codes,
-        )
+        tallies = Tallies.of(column.levels, table.groups)
+        codes = Profile.of(column.as_text, table).codes
         pairs = list(
             zip(column.levels.values[tallies.levels].tolist(), tallies.counts.tolist(), strict=True)
         )

@@ -43,6 +43,10 @@ class Fault(NamedTuple):
     witness: str = ""
     objection: str = ""
 
+    @property
+    def is_sure(self) -> bool:
+        return bool(self.witness) and not self.objection
+
 
 @dataclass(frozen=True)
 class Format:

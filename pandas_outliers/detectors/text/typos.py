@@ -81,9 +81,7 @@ class Typos:
         return Fault("typo", remark, level, witness, objection)
 
     def _settled(self, fault: Fault, found: Mapping[str, Fault]) -> str | None:
-        while (further := found.get(fault.suggestion or "")) and further.witness:
-            if further.objection:
-                break
+        while (further := found.get(fault.suggestion or "")) and further.is_sure:
             fault = further
         return fault.suggestion
 

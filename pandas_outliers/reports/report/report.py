@@ -21,8 +21,8 @@ class Report:
     ----------
     findings : DataFrame
         A line per column and kind, errors first: ``column``, ``kind``, the ``count`` of cells and
-        their ``share`` of the rows, an ``example`` reason, and as ``advice`` a call that treats
-        them, for data named ``df`` (or ``series``).
+        their ``share`` of the rows, an ``example`` reason, as ``advice`` a call that treats them,
+        for data named ``df`` (or ``series``), and the ``grade``: "error", "suspect" or "unusual".
     cells : DataFrame
         A line per flagged cell, as from :meth:`Outliers.explain`.
     rows : DataFrame or Series
