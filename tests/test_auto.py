@@ -145,3 +145,17 @@ def test_several_different_negatives_are_wrong_signs():
     lines = pd.Series([*PRICES, -45, -45, -45, -60, -80], name="fare").outliers.explain()
     assert lines["kind"].tolist() == ["extreme"] * 5
     assert lines["reason"].iloc[0].startswith("fare is -80, one of 5 negative values, below the")
+
+
+@pytest.mark.parametrize(
+    ("levels", "far", "count"),
+    [([1, 2, 3, 4, 5], 888, 20), ([1, 2, 3], 888, 20), ([0, 1, 2], 10, 0)],
+)
+def test_a_common_value_beside_few_levels_must_be_of_another_size(levels, far, count):
+    assert pd.Series([*np.resize(levels, 80), *[far] * 20]).outliers.auto().sum() == count
+
+
+@pytest.mark.parametrize(("price", "kind"), [(99.99, "extreme"), (999.99, "code")])
+def test_a_common_price_is_no_code(price, kind):
+    prices = pd.Series([*np.linspace(2, 20, 200).round(2), price, price])
+    assert prices.outliers.explain()["kind"].tolist() == [kind] * 2

@@ -121,3 +121,9 @@ def test_events_of_rows_without_times_use_the_labels():
     frame.loc[[130, 131], "y"] = 30, 50
     events = frame.outliers.events("mahalanobis", robust=True, threshold=10)
     assert events.iloc[:, :5].to_numpy().tolist() == [["y", 130, 131, 2, 50]]
+
+
+def test_a_step_that_is_small_against_the_noise():
+    readings = np.random.default_rng(0).uniform(0, 1, 200) + np.repeat([0, 2.1], 100)
+    readings[99:101] = 0.9, 2.2
+    assert flagged(pd.Series(readings).outliers.level_shift()) == [100]

@@ -231,3 +231,10 @@ def test_hampel_and_fills_need_at_most_three_times_their_input(verb):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak <= 3 * s.nbytes
+
+
+def test_a_reading_far_in_time_from_both_neighbours_may_have_drifted():
+    values = np.insert(np.random.default_rng(0).normal(size=200), 100, 15)
+    times = pd.Timestamp("2024") + pd.to_timedelta(np.r_[0:100, 500, 900:1000], "h")
+    assert flagged(pd.Series(values).outliers.spike()) == [100]
+    assert flagged(pd.Series(values, times).outliers.spike()) == []

@@ -161,3 +161,12 @@ def test_rare_levels():
         frame.outliers.rare(share=5)
     with pytest.raises(TypeError, match="holds lists"):
         pd.Series([[1], [2]]).outliers.rare()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["planet", "planes"] * 60 + ["plane"], ["北京市朝阳区", "上海市浦东区"] * 60 + ["北京市朝区"]],
+    ids=["two levels are as near", "a character is a word"],
+)
+def test_a_near_match_that_could_be_meant_is_not_sure(cells):
+    assert pd.Series(cells).outliers.explain("text")["kind"].tolist() == ["possible typo"]
