@@ -95,3 +95,8 @@ def test_nines_that_are_the_next_level_of_a_scale(rule):
         {"scale": np.repeat(np.arange(len(scales)), 200), "v": np.concatenate(scales)}
     )
     assert df[df.outliers.detect(rule, "v", by="scale")].drop_duplicates().empty
+
+
+def test_zeros_that_stragglers_reach_down_to_are_no_code():
+    benefits = pd.Series([0, 0, 3, 313, 1644, *np.linspace(6000, 9000, 400).round()])
+    assert set(benefits.outliers.explain()["kind"]) == {"extreme"}

@@ -102,3 +102,11 @@ def test_each_group_names_its_own_predictors():
     reasons = frame.outliers.explain("contextual", "y", by="g")["reason"]
     assert "rows with x" in reasons[0]
     assert "rows with z" in reasons[1]
+
+
+def test_a_pile_of_one_value_far_from_the_others_is_not_wild():
+    rng = np.random.default_rng(0)
+    number = np.r_[rng.integers(0, 30, 1200) + 350, [811] * 800]
+    df = pd.DataFrame({"number": number, "name": [f"case {chr(n)}" for n in number]})
+    df["cost"] = rng.normal(100, 10, len(df))
+    assert not df.outliers.contextual()["number"].any()

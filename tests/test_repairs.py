@@ -102,3 +102,9 @@ def test_fitted_within_groups():
         (2, "height", "exchange", 171.3),
         (2, "weight", "exchange", 68.4),
     ]
+
+
+def test_true_values_that_fit_only_together_are_no_exchange():
+    """Menominee County is 89% Native American and 11% white, as its own counts confirm."""
+    counties = real("ggplot2/midwest")
+    assert counties.outliers.clean().equals(counties)

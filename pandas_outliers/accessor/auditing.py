@@ -26,7 +26,7 @@ class Auditing(AccessorBase[DataT]):
         by: Any = None,
         on: Any = None,
     ) -> Shaped:
-        """Flag what any detector that suits the table flags, and give each flag a kind.
+        """Run the checks that suit the table, and give each flag a kind and a grade.
 
         It runs :meth:`auto`, :meth:`text`, :meth:`codes`, :meth:`contextual` and, where there is
         time, :meth:`flatline`, on numbers, dates and text. It also names slipped decimal points,

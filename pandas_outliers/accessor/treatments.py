@@ -380,7 +380,7 @@ class Treatments(AccessorBase[DataT]):
     ) -> FittedRule:
         """Learn bounds, models and fill values here, to use on other data.
 
-        Rules that describe the rows at hand refuse: windows, ``hampel``, ``stl``, ``cooks``,
+        Rules that describe the rows at hand refuse: windows, ``hampel``, ``cooks``,
         ``studentized`` and ``dffits``.
 
         Parameters

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..arrays import Ints
 from ..errors import CannotRun, silenced, warn
 from ..table import ColumnSelection, Purpose, Table
 from ..table.long_frames import with_regular_times
@@ -16,10 +15,8 @@ from .base import Detector, Fitted, Rule, Tags
 from .check import Check, select_known
 from .codes import Codes
 from .contextual.detector import Repairs
-from .decision import Plan
 from .detection import CellDetection, Detection
 from .findings import Findings, by_column, main_column
-from .kinds import look_up
 from .series.flatline import Flatline
 from .text.detector import Text
 
@@ -96,7 +93,7 @@ def _run(
     done: list[Step] = []
     with_bounds: list[Findings] = []
     others: list[Findings] = []
-    seen, remarks = table, []
+    seen, remarks, has_warned = table, [], False
     for rule, labels in (step for step in steps if step[1]):
         own = seen.narrowed(labels)
         try:
@@ -105,44 +102,32 @@ def _run(
         except (CannotRun, np.linalg.LinAlgError) as error:
             remarks.append(f"The check {rule.name} did not run. {error}")
             continue
-        # Rows go unjudged where their group is small or new. One warning says so for all checks.
-        if messages and table.groups.keys.names:
-            say = remarks.append if done else warn
-            say(messages[0])
+        # Rows go unjudged where their group is small or new. What the first check cannot judge, no
+        # other can, so that is one warning. A later check's rows are a remark, for this table only.
+        if messages and table.groups.keys.names and not has_warned:
+            if has_warned := not done:
+                warn(messages[0])
+            elif not is_fitting:
+                remarks.append(messages[0])
         done.append((rule, labels))
         assert isinstance(detection, CellDetection)
         (with_bounds if rule.tags.has_bounds else others).extend(detection.found)
-        seen = _without_hidden(seen, detection.plan)
-    # Of two checks that agree on a cell, the one with bounds says more, and so comes first.
+        seen = detection.plan.hide(seen)
+    # Within a grade the earliest findings speak for a cell, and those with bounds say more.
     return done, _gathered(table, selection, [*with_bounds, *others], remarks)
-
-
-def _hidden_rows(found: Findings) -> Ints:
-    return np.compress(look_up(found.kinds, "is_hidden").astype(bool), found.flagged)
-
-
-def _without_hidden(table: Table, plan: Plan) -> Table:
-    hidden: dict[int, list[Ints]] = {}
-    for each in (*plan.cells, *plan.wholes):
-        if len(rows := _hidden_rows(each)):
-            for column in table.columns if each.about == "rows" else [each.column]:
-                hidden.setdefault(column.position, []).append(rows)
-    return table.reading(
-        lambda c: c.hiding(np.concatenate(hidden[c.position])) if c.position in hidden else c
-    )
 
 
 def _gathered(
     table: Table, selection: ColumnSelection, found: list[Findings], remarks: list[str]
 ) -> Detection:
     """What was found about whole rows and the selected columns, in the order of the columns."""
-    positions = {column.position for column in selection.columns}
+    run, positions = object(), {column.position for column in selection.columns}
     # A row that is no record, such as a total, has no cells to judge.
-    if strays := [_hidden_rows(each) for each in found if each.about == "rows"]:
+    if strays := [each.hidden for each in found if each.about == "rows"]:
         rows = np.concatenate(strays)
         found = [x.where(~np.isin(x.flagged, rows)) if x.about == "cells" else x for x in found]
     found = [
-        each.changed(column=each.column.whole, is_of_audit=True)
+        each.changed(column=each.column.whole, audit=run)
         for each in sorted(found, key=lambda each: each.column.position)
         if each.about == "rows" or each.column.position in positions
     ]

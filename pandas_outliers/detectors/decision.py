@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, pick
-from ..table import Column
+from ..arrays import Bools, Ints, Objects, pick
+from ..table import Column, Table
 from .findings import Findings, by_column, merge
 from .kinds import ERROR, look_up
 
@@ -33,6 +33,18 @@ class Plan:
         columns = (each.column for each in self.cells)
         return [column for column in columns if column.spelling and column.role != "identifier"]
 
+    def hide(self, table: Table, sample: Ints | None = None) -> Table:
+        """The table without codes and the like. `sample` has its rows, if it holds only some."""
+        hidden: dict[int, list[Ints]] = {}
+        for each in (*self.cells, *self.wholes):
+            rows = each.hidden if sample is None else np.flatnonzero(np.isin(sample, each.hidden))
+            columns = table.columns if each.about == "rows" else [each.column]
+            for column in columns if len(rows) else ():
+                hidden.setdefault(column.position, []).append(rows)
+        return table.reading(
+            lambda c: c.hiding(np.concatenate(hidden[c.position])) if c.position in hidden else c
+        )
+
 
 def decide(found: Sequence[Findings]) -> Plan:
     """A repair needs a witness and no objection, and linked repairs stand or fall together."""
@@ -51,7 +63,7 @@ def _decide_column(parts: Sequence[Findings], broken: Collection[Any]) -> Findin
 def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]) -> Findings:
     if not len(found.flagged) or not (is_repair := found.grades == ERROR).any():
         return found
-    objections = found.objections.copy()
+    objections = _objections(found, others)
     objections[_breaks_bounds(found, others)] = "another check would flag that value too"
     if broken:
         objections[[link in broken for link in found.links]] = "the other cell stays as it is"
@@ -59,7 +71,7 @@ def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]
     is_held = is_repair & (~is_witnessed | (objections != ""))
     if not is_held.any():
         return found
-    # Without a witness there was no case to answer, so the reason names no objection.
+    # A reason names an objection only where that is what held the repair back.
     objections[~(is_held & is_witnessed)] = ""
 
     def reasons(_: Findings) -> list[str]:
@@ -70,13 +82,23 @@ def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]
     return found.changed(kinds=kinds, objections=objections, reasons=reasons)
 
 
+def _objections(found: Findings, others: Sequence[Findings]) -> Objects:
+    """One check's objection binds every check that gives the cell the same kind."""
+    objections = found.objections.copy()
+    for other in (each for each in others if each is not found and len(each.flagged)):
+        _, own, theirs = np.intersect1d(found.flagged, other.flagged, True, return_indices=True)
+        binds = (other.objections[theirs] != "") & (other.kinds[theirs] == found.kinds[own])
+        objections[own[binds]] = other.objections[theirs[binds]]
+    return objections
+
+
 def _breaks_bounds(found: Findings, others: Sequence[Findings]) -> Bools:
     """Whether another check of the audit, as of the neighbours in time, rejects each suggestion."""
     breaks = np.zeros(len(found.flagged), dtype=bool)
-    if not (found.is_of_audit and found.column.holds_numbers) or np.isnan(found.suggestions).all():
+    if not (found.audit and found.column.holds_numbers) or np.isnan(found.suggestions).all():
         return breaks
     for other in others:
-        if other is not found and other.is_of_audit and other.bounds is not None:
+        if other is not found and other.audit is found.audit and other.bounds is not None:
             lower, upper = (pick(end, found.flagged) for end in other.bounds)
             breaks |= (found.suggestions < lower) | (found.suggestions > upper)
     return breaks

@@ -1,4 +1,4 @@
-"""What a rule found, as arrays. Verbs, reports and plots read only this."""
+"""What a rule found, as arrays."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -111,9 +111,9 @@ class Findings:
     transform: str | None = None
     # Where `expected` comes from other columns: for each group, those that matter most.
     predictors: Lazy[Sequence[Sequence[Column]] | None] = Lazy(lambda _: None)
-    # The checks of an audit look for different faults: they vouch for each other's repairs, and
-    # each clips only its own cells.
-    is_of_audit: bool = False
+    # One object for all checks of an audit's run. Those look for different faults: they vouch for
+    # each other's repairs, and each clips only its own cells.
+    audit: object = None
     # The findings that were merged into these.
     parts: Sequence["Findings"] = ()
 
@@ -137,6 +137,11 @@ class Findings:
     @cached_property
     def grades(self) -> Objects:
         return look_up(self.kinds, "grade")
+
+    @property
+    def hidden(self) -> Ints:
+        """The flagged rows that hold no value for later checks."""
+        return np.compress(look_up(self.kinds, "is_hidden").astype(bool), self.flagged)
 
     def per_flag(self, value: Any) -> Objects:
         return np.full(len(self.flagged), value, dtype=object)
@@ -277,7 +282,7 @@ class _Merger:
             return values
         # Backwards, so that the earlier rule prevails where two have no value in common.
         for part in self.parts[::-1]:
-            if not part.is_of_audit and part.bounds is not None:
+            if not part.audit and part.bounds is not None:
                 ends = (pick(self._on_scale(part, end), self.rows) for end in part.bounds)
                 values = clip_to(self.column, values.astype(float), *ends)
         return values.astype(float)

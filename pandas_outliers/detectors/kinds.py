@@ -20,7 +20,7 @@ class Kind(NamedTuple):
     # What a report advises for `treat=`. An error needs nothing, since `clean` puts it right.
     treatment: Any = "mask"
     # What an error counts as where its repair has no witness, or meets an objection.
-    otherwise: str = ""
+    otherwise: str = "mismatch"
     # It is no value of its column, so the later checks of an audit do not see it.
     is_hidden: bool = False
 
@@ -33,15 +33,8 @@ KINDS = {
         otherwise="possible code",
         is_hidden=True,
     ),
-    "slip": Kind(
-        ERROR,
-        "slipped decimal point or sign",
-        "slipped decimal points or signs",
-        otherwise="mismatch",
-    ),
-    "exchange": Kind(
-        ERROR, "value from another column", "values from another column", otherwise="mismatch"
-    ),
+    "slip": Kind(ERROR, "slipped decimal point or sign", "slipped decimal points or signs"),
+    "exchange": Kind(ERROR, "value from another column", "values from another column"),
     "typo": Kind(ERROR, "typo", "typos", otherwise="possible typo", is_hidden=True),
     "format": Kind(SUSPECT, "value in an odd format", "values in an odd format"),
     "possible code": Kind(

@@ -1,4 +1,4 @@
-"""What is known of a column before any check looks at it. It is worked out once in a call."""
+"""What all checks know of a column. Each part is worked out once in a call, when first needed."""
 
 from dataclasses import dataclass, replace
 

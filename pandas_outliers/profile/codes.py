@@ -220,6 +220,8 @@ def _foreign_sign(sides: Sides, good: Cut, negatives: Ints) -> Bools:
         decile, median = reducer.at(ranks)
         is_rare = sides.repeats <= _COMMON_ZEROS * reducer.count
         is_far = is_rare | (-good.inner[0] > 2 * good.inner.sum(axis=0))
+        # Where stragglers reach down towards zero, it may be the last of them.
+        is_far &= np.roll(values, -1, axis=0) > -good.inner[0] / 2
         found |= (values == 0) & is_far & (median > _FOREIGN_ZERO * (median - decile))
     return found & is_below  # type: ignore[no-any-return]
 

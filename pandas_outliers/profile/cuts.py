@@ -2,6 +2,9 @@
 
 Far values lie beyond a gap that dwarfs the range of the rest. Negatives and zeros may stand apart
 from a column that is otherwise positive. And a tail reaches only as far as its quantiles suggest.
+
+The cutoffs were chosen on real columns. Gaps are in ranges of the rest, and lie just off round
+numbers so that rounding never decides.
 """
 
 from typing import NamedTuple
@@ -24,8 +27,7 @@ from .sides import (
     cut_after,
 )
 
-# The cutoffs were chosen on the scorecard's real columns. Gaps are in ranges of the rest, and lie
-# just off round numbers so that rounding never decides. Repeated nines need the least.
+# Repeated nines need the least gap.
 _NINES_GAP = 0.91
 # Nines that are just the next level, as in grades 9 to 12, are no code: they must skip a step.
 _NINES_STEPS = 1.5

@@ -34,7 +34,7 @@ def distinct_rows(rows: Floats) -> Distinct:
         if len(values) == len(rows):
             return Distinct(part, part)
         ids = pd.factorize(ids * len(values) + part)[0]
-    # Codes are handed out in order, so a new one is a new running maximum.
+    # Ids are handed out in order, so a new one is a new running maximum.
     return Distinct(np.flatnonzero(np.diff(np.maximum.accumulate(ids), prepend=-1)), ids)
 
 

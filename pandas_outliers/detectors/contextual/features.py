@@ -139,7 +139,9 @@ def _learn_column(values: Floats) -> tuple[float | Floats, ...]:
     reach = max(body[-1] - body[0], 1)
     skew = max(body[-1], 0.1) / max(-body[0], 0.1)
     low, high = body[0] - reach * max(1, 1 / skew), body[-1] + reach * max(1, skew)
-    if has_few_levels(len(distinct), len(values)):  # a common level is not wild
+    quartiles = np.quantile(standard, [0.25, 0.75])  # a pile of one value is not wild, however far
+    low, high = min(low, quartiles[0] - 1), max(high, quartiles[1] + 1)
+    if has_few_levels(len(distinct), len(values)):  # and nor is a common level
         common = (ordered[starts][is_common(counts)] - centre) / unit
         low, high = np.min(common - 1, initial=low), np.max(common + 1, initial=high)
     tame = standard[(standard >= low) & (standard <= high)]

@@ -137,12 +137,13 @@ def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[i
     """`sizes` counts the levels of each category, and `judged` lists the columns to judge."""
     if len(rows) < MIN_ROWS:
         raise TooFewRows(
-            f"contextual has too few rows: {len(rows)}, where it needs {MIN_ROWS}. Use 'auto'."
+            f"contextual has too few rows: {len(rows)}, where it needs {MIN_ROWS}. Only rules "
+            "such as 'auto' can judge so few."
         )
     if rows.shape[1] > MAX_COLUMNS:
         raise CannotRun(
-            f"contextual takes at most {MAX_COLUMNS} columns, and got {rows.shape[1]}. Name "
-            "related ones with columns=, or use 'ensemble'."
+            f"contextual takes at most {MAX_COLUMNS} columns, and got {rows.shape[1]}. Leave "
+            "unrelated ones out with exclude=, or use 'ensemble'."
         )
     n_numbers = rows.shape[1] - len(sizes)
     levels = [each for column in range(n_numbers) if (each := _few_levels(rows, column))]

@@ -7,13 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import TRAINING_ROWS, Bools, Floats
+from ...arrays import ROUNDING, TRAINING_ROWS, Bools, Floats
 from ...parallel import progress
+from ...profile.bounds import auto_bounds
+from ...stats.fence import Fence, FenceOptions
+from ...stats.reducers import Whole
+from ...table import ColumnType
 from .features import Bases, Embedding, expand, learn_bases, learn_embeddings, split
 from .joint import Joint, learn_joint
 from .predictor import Batch, Expectation, Predictor, calibrate
 
-N_TREES = 4
+N_TREES = 16
 LEAF_ROWS = 8
 TREE_ROWS = 1_500  # each tree draws its own
 MAX_TRIED = 6  # columns tried at each split
@@ -114,8 +118,7 @@ class NumberModel:
                 shift[high, column], factor[high, column] = local.adjust(context.at(high, column))
         actual, mean, below, above, least = rough
         mean = mean + shift * np.where(shift < 0, below, above)
-        below, above = np.maximum(factor * [below, above], least)
-        forecast.put(rows, Expectation(actual, mean, below, above, least))
+        forecast.put(rows, self.predictor.limited(actual, mean, factor * [below, above], least))
 
 
 class Context(NamedTuple):
@@ -180,7 +183,7 @@ def learn_numbers(
 def _learn_in_rounds(
     bases: Bases, standard: Floats, features: Floats, rng: np.random.Generator
 ) -> tuple[Predictor, Bools, Expectation]:
-    wild = bases.wild(standard)
+    wild, limits = bases.wild(standard), _limits(standard)
     noise = rng.standard_normal(features.shape)
     wrong = wild
     for _ in progress(range(ROUNDS), ROUNDS):
@@ -189,12 +192,23 @@ def _learn_in_rounds(
         kept |= kept.mean() < MIN_KEPT
         batch = Batch(features, kept)
         joint = _learn_with_missing(features[kept], batch.absent(wrong)[kept], noise[kept])
-        predictor = calibrate(bases, joint, batch, standard, wrong)
+        predictor = calibrate(bases, joint, batch, standard, wrong, limits)
         aside, forecast = predictor.blame(batch, wild)
         before, wrong = wrong, aside & (forecast.scores() > WRONG)
         if (wrong == before).all():
             break
     return predictor, aside, forecast
+
+
+def _limits(standard: Floats) -> Floats:
+    """The ends of each column's tails, and three times as far out.
+
+    The profile's bounds would not do: they know zero, and these must not depend on the offset.
+    """
+    options = [FenceOptions(ColumnType("number", 1), ROUNDING)]
+    fence = Fence.concat([auto_bounds(Whole(column), options)[0] for column in standard.T])
+    bounds = np.stack([fence.lower, fence.upper])
+    return np.concatenate([bounds, 3 * bounds - 2 * fence.centre])
 
 
 def _learn_with_missing(features: Floats, absent: Bools, noise: Floats) -> Joint:

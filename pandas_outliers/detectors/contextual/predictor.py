@@ -22,6 +22,8 @@ MIN_FACTOR = 1e-3
 TAIL_RATIOS = (3.8, 4.6)  # light and heavy: the 99% point of the errors' sizes over their median
 TAIL_POWERS = (0.95, 0.85)
 
+WEAK = 0.35  # a prediction is weak if it leaves more than this share of the column's spread
+LIMIT_SCORE = 5.0  # the least score of a value at its column's limit
 MAX_BLAMED = 4  # per row, besides the wild cells
 ABSURD = 30.0  # cells that score this high are wrong even if they agree, as in a row of -999
 STEP_SHARE = 0.3  # the least spread, in recorded steps: being one step off is rounding
@@ -110,10 +112,6 @@ class Expectation(NamedTuple):
         scores: Floats = np.fmax(np.abs(self.errors()), 0)
         return scores
 
-    @property
-    def width(self) -> Floats:
-        return self.below + self.above
-
     def take(self, rows: Ints) -> "Expectation":
         return Expectation(*(field[rows] for field in self))
 
@@ -128,6 +126,9 @@ class Predictor(NamedTuple):
     basis: Ints  # the one on which each column is judged
     spreads: tuple[Spread, ...]
     floor: Floats
+    # The range of each column's expected values, and that of its bounds. Only weak predictions
+    # have them, so that one wild cell cannot excuse another.
+    limits: Floats
 
     def forecast(self, batch: Batch, aside: Bools) -> Expectation:
         wanted = np.arange(len(self.basis)) * N_BASES + self.basis
@@ -144,7 +145,12 @@ class Predictor(NamedTuple):
         least = np.maximum(STEP_SHARE * step, self.floor)
         loosened = spread ** np.array([each.power for each in self.spreads])
         actual = features.reshape(len(features), -1)[:, wanted]
-        below, above = np.maximum(np.maximum(spread, loosened), least)
+        return self.limited(actual, mean, np.maximum(spread, loosened), least)
+
+    def limited(self, actual: Floats, mean: Floats, spreads: Floats, least: Floats) -> Expectation:
+        mean = np.clip(mean, self.limits[0], self.limits[1])
+        widest = np.abs(self.limits[2:, None] - mean) / LIMIT_SCORE
+        below, above = np.maximum(np.minimum(spreads, widest), least)
         return Expectation(actual, mean, below, above, least)
 
     def blame(self, batch: Batch, wild: Bools) -> tuple[Bools, Expectation]:
@@ -162,22 +168,22 @@ class Predictor(NamedTuple):
                 forecast.put(rows, new := self.forecast(batch.take(rows), aside[rows]))
                 scores[rows] = new.scores()
 
-        def trust_those_that_fit() -> None:
-            rows = np.flatnonzero(aside.any(axis=1))
-            rows = rows[scores[rows].max(axis=1) > ODD_SCORE]
-            update(rows, aside[rows] & (scores[rows] > ODD_SCORE))
+        def trust_those_that_fit(rows: Ints) -> None:
+            """Best first, since each one changes what the others are predicted from."""
+            while len(rows := rows[(aside[rows] & (scores[rows] <= ODD_SCORE)).any(axis=1)]):
+                best = np.where(aside[rows], scores[rows], np.inf).argmin(axis=1)
+                update(rows, aside[rows] & (np.arange(aside.shape[1]) != best[:, None]))
 
-        trust_those_that_fit()
+        # Where all fits without a wild cell, trusting that cell could only extrapolate.
+        trust_those_that_fit(np.flatnonzero(aside.any(axis=1) & (scores.max(axis=1) > ODD_SCORE)))
         # Wild cells may fit only together, as a huge part and its total do.
         if len(rows := np.flatnonzero((aside.sum(axis=1) > 1) & (scores.max(axis=1) < ABSURD))):
             none = np.zeros_like(aside[rows])
-            together = self.forecast(batch.take(rows), none)
-            # They must predict each other closely, or they would fit only by widening the bounds.
-            is_closer = ~aside[rows] | (together.width < forecast.take(rows).width / 2)
-            fit = ((together.scores() <= ODD_SCORE) & is_closer).all(axis=1)
+            allowed = np.maximum(np.where(aside[rows], 0, scores[rows] + 1), ODD_SCORE)
+            fit = (scores_without(rows, none) <= allowed).all(axis=1)
             update(rows[fit], none[fit])
         update(np.arange(len(aside)), set_aside(scores_without, scores, aside, MAX_BLAMED))
-        trust_those_that_fit()
+        trust_those_that_fit(np.flatnonzero(aside.sum(axis=1) > 1))
         return aside, forecast
 
 
@@ -190,7 +196,7 @@ class _Errors(NamedTuple):
 
 
 def calibrate(
-    bases: Bases, joint: Joint, batch: Batch, standard: Floats, aside: Bools
+    bases: Bases, joint: Joint, batch: Batch, standard: Floats, aside: Bools, limits: Floats
 ) -> Predictor:
     wanted = np.arange(standard.shape[1] * N_BASES)
     predicted = joint.predict(batch.features, batch.absent(aside), batch.is_learned, wanted)
@@ -199,16 +205,28 @@ def calibrate(
     n_columns = standard.shape[1]
     basis, floor = np.zeros(n_columns, dtype=np.intp), np.full(n_columns, MIN_SPREAD)
     spreads = [Spread(np.zeros(1), np.ones(1), np.ones(2), 1.0)] * n_columns
+    is_weak = np.zeros(n_columns, dtype=bool)
     for column in np.flatnonzero(usable.any(axis=0)).tolist():
         rows = np.flatnonzero(usable[:, column])
         values, actual = standard[rows, column], batch.features[rows, column].T
         mean, std = means[column].take(rows, axis=1), np.sqrt(variances[column].take(rows, axis=1))
         errors = _Errors(mean, actual - mean, std)
-        best = basis[column] = _best_basis(bases, column, values, errors)
+        differs = np.abs(values - quantile(values, 0.5)) > 1e-9
+        # A mostly tied column has no shape that a curve could follow.
+        is_tied = differs.mean() < 0.5
+        best = basis[column] = 0 if is_tied else _best_basis(bases, column, values, errors)
         residual = errors.residual[best]
         spreads[column] = learn_spread(mean[best], residual / std[best])
-        floor[column] += _tie_floor(values, np.abs(residual))
-    return Predictor(bases, joint, basis, tuple(spreads), floor)
+        floor[column] += _tie_floor(values, np.abs(residual), differs & is_tied)
+        is_weak[column] = not is_tied and _is_weak(actual[best], residual)
+    limits = bases.expand(limits)[:, np.arange(n_columns), basis]
+    limits = np.where(is_weak, limits, np.array([[-np.inf], [np.inf]] * 2))
+    return Predictor(bases, joint, basis, tuple(spreads), floor, limits)
+
+
+def _is_weak(actual: Floats, residual: Floats) -> bool:
+    missed, varied = quantile(np.abs([residual, actual - quantile(actual, 0.5)]), [0.5, 0.9])
+    return bool((missed > WEAK * varied).any())
 
 
 def _best_basis(bases: Bases, column: int, values: Floats, errors: _Errors) -> int:
@@ -225,12 +243,11 @@ def _best_basis(bases: Bases, column: int, values: Floats, errors: _Errors) -> i
     return int((np.log(width / slope) + misfit).mean(axis=1).round(6).argmin())
 
 
-def _tie_floor(values: Floats, missed: Floats) -> float:
+def _tie_floor(values: Floats, missed: Floats, off_the_tie: Bools) -> float:
     """A least spread, without which ties would get other values flagged for being themselves."""
     _, level, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
     common = np.flatnonzero(is_common(counts) & has_few_levels(len(counts), len(values)))
     shares = {each: 1 - max(WRONG_SHARE, WRONG_ROWS / counts[each]) for each in common}
     sizes = [float(quantile(missed[level == each], share)) for each, share in shares.items()]
-    differs = np.abs(values - quantile(values, 0.5)) > 1e-9
-    off_a_tie = quantile(missed[differs], 0.75) if 1 < differs.sum() < len(values) / 2 else 0
+    off_a_tie = quantile(missed[off_the_tie], 0.75) if off_the_tie.sum() > 1 else 0
     return max(max(sizes, default=0) / LEVEL_SCORE, float(off_a_tie) / TIED_SCORE)

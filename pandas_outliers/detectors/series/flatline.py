@@ -23,7 +23,7 @@ _FALSE_ALARMS = 0.01
 _CLUSTERING = 1.5
 _NEARBY_RUNS = 25
 # A value that rests this often, such as a full battery, is judged by its own other runs.
-_HABIT = 3
+_MOST_CHANCE_RESTS = 3
 # With fewer other runs, nothing shows how long a run normally lasts.
 _FEWEST_RUNS = 5
 
@@ -56,11 +56,11 @@ def longest_by_chance(runs: Runs, values: Floats) -> Floats:
     same_value = pd.factorize(
         pd.factorize(values)[0] * (runs.series.max(initial=0) + 1) + runs.series
     )[0]
-    is_habit = np.bincount(same_value, repeats > 0)[same_value] > _HABIT
+    rests_often = np.bincount(same_value, repeats > 0)[same_value] > _MOST_CHANCE_RESTS
     chance = np.maximum.reduce(
         [
             _tie_rate_of_others(runs.series, repeats),
-            _tie_rate_of_others(same_value, repeats) * is_habit,
+            _tie_rate_of_others(same_value, repeats) * rests_often,
             _share_that_repeat_nearby(runs.series, repeats),
         ]
     )

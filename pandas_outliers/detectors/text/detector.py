@@ -73,7 +73,7 @@ class Vocabulary:
 
     def _is_out_of_place(self, code: str) -> bool:
         is_answer = _ANSWER.fullmatch(code.strip()) and self._format is None
-        most = (_RARE_ANSWER if is_answer else 0.5) * sum(self.counts.values())
+        most = _RARE_ANSWER * sum(self.counts.values()) if is_answer else np.inf
         return bool(self._words) and self.counts.get(code, 1) <= max(most, 1)
 
 

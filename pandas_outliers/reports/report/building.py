@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Bools, Ints, subsample
-from ...detectors.decision import Plan
 from ...detectors.detection import Detection
 from ...detectors.rows.ensemble import Ensemble
 from ...detectors.wording import counted, shortened
-from ...errors import silenced
+from ...errors import CannotRun, silenced
 from ...table import Table
+from ...table.selection import NoUsableColumn
 from ...verb import Verb
 from ..explain import Explain, explained
 from . import page
-from .findings import Adviser, Entry, as_table, find
+from .entries import Adviser, Entry, as_table, find
 from .report import Report
 
 # A target with more values than this is a measurement, and is cut into quarters.
@@ -77,10 +77,11 @@ def _strange_rows(
             "df.outliers.ensemble() judges them all."
         ]
     seen = Table(table.data.take(rows), table.request) if remarks else table
+    seen = detection.plan.hide(seen, rows if remarks else None)
     try:
         with silenced():
             found = Ensemble().detect(seen.with_request(by=None, columns=None))
-    except ValueError as error:
+    except (CannotRun, NoUsableColumn) as error:
         return rows[:0], {}, [f"Whole rows were not compared. {error}"]
     strange = np.flatnonzero(found.rows)
     strange = strange[np.argsort(-found.row_scores()[strange], kind="stable")]
@@ -145,7 +146,7 @@ def _opening(findings: Sequence[Entry], detection: Detection, adviser: Adviser) 
 def _notes(detection: Detection, strange: int, repeated: int) -> list[str]:
     """What else is worth knowing, beside the flagged cells."""
     sentences = []
-    if as_text := Plan(detection.results()).conversions:
+    if as_text := detection.plan.conversions:
         names = _names([column.name for column in as_text])
         sentences.append(f"Numbers are stored as text in {names}.")
         mixed = [column for column in as_text if np.any(column.unread)]

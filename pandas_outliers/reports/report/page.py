@@ -13,7 +13,7 @@ from ...arrays import Ints
 from ...detectors import wording
 from ...table import Column, Table
 from . import pictures
-from .findings import Entry
+from .entries import Entry
 
 _MOST_HEADLINES = 8
 # So many errors of one kind get a headline for each merely unusual finding of a kind.

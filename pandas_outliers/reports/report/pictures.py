@@ -11,7 +11,7 @@ import pandas as pd
 from ...arrays import Floats, subsample
 from ...detectors import wording
 from ...table import Column, Table
-from .findings import Entry
+from .entries import Entry
 
 WIDTH, HEIGHT = 300, 96
 _TOP, _BASE, _EDGE = 16, 78, 8

@@ -26,7 +26,7 @@ class Report:
     cells : DataFrame
         A line per flagged cell, as from :meth:`Outliers.explain`.
     rows : DataFrame or Series
-        The rows that :meth:`Outliers.ensemble` flags, strangest first.
+        The rows that :meth:`Outliers.ensemble` flags without the codes and typos, strangest first.
     by_class : DataFrame or None
         With ``target=``: the ``rows`` of each class, those ``flagged``, and their ``share``.
 
