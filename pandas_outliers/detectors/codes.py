@@ -76,7 +76,6 @@ class Codes(ColumnCheck[KnownCodes]):
             column, np.zeros(1, np.intp) if state.are_given else groups.per_row(places)
         )
         mask = strengths >= POSSIBLE
-        scores = np.where(column.missing & ~mask, np.nan, mask * (strengths - 1) / 2)
 
         def reasons(found: Findings) -> Objects:
             others = np.full((2, len(groups)), np.nan)
@@ -95,7 +94,7 @@ class Codes(ColumnCheck[KnownCodes]):
             mask,
             self.name,
             CODE,
-            scores=scores,
+            scores=lambda _: np.where(column.missing & ~mask, np.nan, mask * (strengths - 1) / 2),
             expected=np.array([np.nan]),
             reasons=reasons,
             witnesses=named,

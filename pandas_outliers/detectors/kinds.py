@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Objects
 
@@ -62,5 +61,7 @@ KINDS = {
 
 def look_up(kinds: Objects, fact: str) -> Objects:
     """One field of `Kind` for each of these kinds."""
-    ids, distinct = pd.factorize(kinds)
-    return np.array([getattr(KINDS[kind], fact) for kind in distinct], dtype=object)[ids]
+    facts = np.empty(len(kinds), dtype=object)
+    for kind in set(kinds.tolist()):
+        facts[kinds == kind] = getattr(KINDS[kind], fact)
+    return facts

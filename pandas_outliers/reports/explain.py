@@ -1,6 +1,7 @@
 """The flags as lines: one for each cell or row with its reason, or one for each run in time."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -43,11 +44,16 @@ def explained(detection: Detection) -> tuple[pd.DataFrame, Ints]:
         found.append(Findings.of_rows(unblamed, "mask", MARKED, scores=scores, reasons=reasons))
     parts = list(map(_fields, found))
     rows = np.concatenate([np.zeros(0, dtype=np.intp), *(part["rows"] for part in parts)])
-    lines = pd.DataFrame({name: join_cells([part[name] for part in parts]) for name in _FIELDS})
+    lines = pd.DataFrame({name: _joined([part[name] for part in parts]) for name in _FIELDS})
     if not parts:
         lines = lines.astype(dict.fromkeys(("column", "reason", "rule", "kind", "grade"), object))
     order = np.lexsort((rows, -lines["score"].to_numpy()))
     return lines.take(order), rows[order]
+
+
+def _joined(pieces: list[Any]) -> pd.Series:
+    are_texts = all(isinstance(piece, list) for piece in pieces)
+    return join_cells([list(chain(*pieces))] if pieces and are_texts else pieces)
 
 
 def _fields(result: Findings) -> dict[str, Any]:

@@ -66,6 +66,8 @@ class Fence:
 
     def take(self, positions: Ints) -> Self:
         """The entries at these positions, NaN for -1."""
+        if len(positions) == len(self.lower) == 1 and not positions[0]:
+            return self
         taken: Any = {k: take_samples(v, positions) for k, v in self._arrays().items()}
         return replace(self, **taken)
 

@@ -238,7 +238,7 @@ def _is_flat(result: Findings) -> bool:
     """Whether the first unflagged cells are all equal, as they must be if the column is to be."""
     column, kept = result.column, ~result.mask[:_FIRST_CELLS]
     cells = column.values if column.holds_numbers else column.series.array
-    return len(set(pd.Series(cells[:_FIRST_CELLS][kept]).dropna())) <= 1
+    return len(set(cells[:_FIRST_CELLS][kept & ~column.missing[:_FIRST_CELLS]])) <= 1
 
 
 def _is_constant(column: Column) -> bool:

@@ -157,7 +157,8 @@ def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[i
         if size <= MAX_HELPFUL_LEVELS or n_numbers + i in given
     }
     has_two = {each.column for each in levels if len(each.values) == 2}
-    refined = [column for column in judged if column not in has_two]
+    # The trees look for similar rows, which takes another column.
+    refined = [column for column in judged if column not in has_two and rows.shape[1] > 1]
     numbers = learn_numbers(rows, n_numbers, helpful, refined) if n_numbers else None
     return Model(n_numbers, levels, ballots, numbers)
 
