@@ -21,7 +21,7 @@ def test_clean_columns_are_left_alone(name, length):
 @pytest.mark.parametrize("length", auto.LENGTHS)
 @pytest.mark.parametrize("share", [0.01, 0.03])
 def test_gross_errors_are_found(name, length, share):
-    assert auto.errors_found(name, length, share) >= 0.95
+    assert auto.errors_found(name, length, share) >= 0.99
 
 
 @pytest.mark.parametrize("name", auto.REAL)

@@ -68,12 +68,17 @@ _IGNORED_SHARE = 0.07
 _MOST_IGNORED_OF_A_SIDE = 0.25
 # A side with few values is drawn towards a moderately long tail, as if by this many more.
 _PRIOR_G, _PRIOR_VALUES = 0.4, 40
+# Values beyond a large tie are a whole distribution, not half of one, and reach further.
+_EXTRA_G_BEYOND_TIES = 0.6
 # How many clean values per column are expected beyond the fitted tail, and beyond a normal one.
 _BEYOND_FITTED, _BEYOND_NORMAL = 0.1, 0.003
 # Further out than this, the error in g outweighs what the fit can tell.
 _FURTHEST_FITTED_Z = 4.3
 # To show in a plot, a gap must be this share of the range of the values before it.
 VISIBLE_SHARE = 0.251
+# Errors stretch the fit a little. So after a gap as wide as the tail before it, they may begin at
+# this share of its reach, if they end beyond it.
+_NEARLY = 0.7
 # Of the values beyond a tail's reach, a shelf has this share beyond twice the reach. Even a tail
 # as long as Cauchy's has only a half there.
 _SHELF_SHARE, _FEWEST_ON_A_SHELF = 0.6, 10
@@ -279,7 +284,7 @@ def fit_tails(values: Reducer, kept: Cut) -> Tails:
 
     g = np.log(np.maximum(outer / inner - 1, 1e-9)) / (outer_z / 2)
     g = (np.maximum(g, -1) * sides + _PRIOR_G * _PRIOR_VALUES) / (sides + _PRIOR_VALUES)
-    g = np.maximum(g, 1e-6)
+    g = np.maximum(g + _EXTRA_G_BEYOND_TIES * np.maximum(1 - 2 * sides / count, 0), 1e-6)
 
     fitted_z = np.minimum(-ndtri(_BEYOND_FITTED / np.maximum(count, 100)), _FURTHEST_FITTED_Z)
     normal_z = -ndtri(_BEYOND_NORMAL / count) * (1 + 2 / np.maximum(sides, 1))
@@ -319,7 +324,9 @@ def cut_tails(sides: Sides, kept: Cut, tails: Tails) -> Cut:
     span = cuts.inner + np.minimum(kept.inner, limit)[::-1]
     needed = VISIBLE_SHARE + short_sample_gap(sides.values.count - cuts.beyond - kept.beyond[::-1])
     is_apart = sides.is_gap & (cuts.outer - cuts.inner > needed * span)
-    is_apart &= (cuts.outer > limit) & (cuts.beyond > kept.beyond)
+    is_wide = cuts.outer - centre > np.maximum(2 * (cuts.inner - centre), _NEARLY * tails.reach)
+    is_apart &= (cuts.outer > limit) | (is_wide & (kept.inner > limit))
+    is_apart &= cuts.beyond > kept.beyond
     kept = cuts.first(is_apart & ~sides.is_log_step & ~_is_next_level(sides, kept), kept)
     if not (kept.inner > limit + tails.reach).any():
         return kept
