@@ -73,7 +73,9 @@ class Vocabulary:
 
     def _is_out_of_place(self, code: str) -> bool:
         is_answer = _ANSWER.fullmatch(code.strip()) and self._format is None
-        most = _RARE_ANSWER * sum(self.counts.values()) if is_answer else np.inf
+        # A sign such as "-" in most cells is the usual level, but 1900-01-01 is never one.
+        share = _RARE_ANSWER if is_answer else 1 if code.strip() in self.codes.texts else 0.5
+        most = share * sum(self.counts.values())
         return bool(self._words) and self.counts.get(code, 1) <= max(most, 1)
 
 
