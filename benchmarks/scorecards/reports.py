@@ -37,6 +37,10 @@ def score(half=0, step=1):
     for name, df in islice(tables(0, float("inf"), half), 0, None, step):
         try:
             with warnings.catch_warnings(action="error"):
+                # That is due on a table that is too short or too wide for a check.
+                warnings.filterwarnings(
+                    "ignore", "clean may have left errors.*(too few rows|at most)"
+                )
                 check(df, figures)
         except Exception as error:
             print(name, df.shape, repr(error)[:200], flush=True)
