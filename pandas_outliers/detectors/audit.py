@@ -16,7 +16,7 @@ from .check import Check, select_known
 from .codes import Codes
 from .contextual.detector import Repairs
 from .detection import CellDetection, Detection
-from .findings import Findings, by_column, main_column
+from .findings import Findings, judged_columns
 from .series.flatline import Flatline
 from .text.detector import Text
 
@@ -105,8 +105,9 @@ def _run(
         # Rows go unjudged where their group is small or new. What the first check cannot judge, no
         # other can, so that is one warning. A later check's rows are a remark, for this table only.
         if messages and table.groups.keys.names and not has_warned:
-            if has_warned := not done:
+            if not done:
                 warn(messages[0])
+                has_warned = True
             elif not is_fitting:
                 remarks.append(messages[0])
         done.append((rule, labels))
@@ -131,7 +132,7 @@ def _gathered(
         for each in sorted(found, key=lambda each: each.column.position)
         if each.about == "rows" or each.column.position in positions
     ]
-    columns = [main_column(parts) for parts in by_column(x for x in found if x.about == "cells")]
+    columns = judged_columns(found)
     unjudged = positions - {column.position for column in columns}
     notes = selection.notes | dict.fromkeys(unjudged, "no check suits it")
     selection = replace(selection, columns=columns, notes=notes)

@@ -11,7 +11,7 @@ from ..errors import listed, suggestion
 from ..table import ColumnSelection, Table, select
 from .base import Rule
 from .detection import CellDetection, Detection, Fill, RowDetection
-from .findings import Findings, by_column, main_column, merge
+from .findings import Findings, judged_columns, merged
 
 
 class _Several(Rule):
@@ -128,8 +128,7 @@ def join(name: str, table: Table, detections: Sequence[Detection]) -> Detection:
     selection = _union([detection.selection for detection in detections])
     if not any(detection.judges_rows for detection in detections):
         found = [each for d in detections for each in cast(CellDetection, d).found]
-        columns = by_column(each for each in found if each.about == "cells")
-        selection = replace(selection, columns=list(map(main_column, columns)) or selection.columns)
+        selection = replace(selection, columns=judged_columns(found) or selection.columns)
         return CellDetection(name, table, selection, found, **shared)
     owners = np.argmax([detection.rows for detection in detections], axis=0)
     scores = np.array([d.row_scores() for d in detections])[owners, np.arange(len(table))]
@@ -151,17 +150,17 @@ class _JoinedRows(RowDetection):
             )
 
     def results(self) -> list[Findings]:
-        return _merged(result for part in self.parts for result in part.results())
+        return merged(result for part in self.parts for result in part.results())
 
     def treated(self, verb: str) -> list[Findings]:
-        return _merged(result for part in self.parts for result in part.treated(verb))
+        return merged(result for part in self.parts for result in part.treated(verb))
 
     def culprits(self) -> list[Findings]:
         taken, culprits = np.zeros(len(self.table), dtype=bool), []
         for part in self.parts:
             culprits += [result.where(~taken[result.flagged]) for result in part.culprits()]
             taken = taken | part.rows
-        return _merged(culprits)
+        return merged(culprits)
 
 
 def _fills(detections: Sequence[Detection]) -> dict[Hashable, Fill | None] | None:
@@ -171,10 +170,6 @@ def _fills(detections: Sequence[Detection]) -> dict[Hashable, Fill | None] | Non
     unfitted = (c.label for d in detections if d.fills is None for c in d.selection.columns)
     learned = {k: v for d in detections[::-1] for k, v in (d.fills or {}).items() if v is not None}
     return dict.fromkeys(unfitted) | learned
-
-
-def _merged(found: Iterable[Findings]) -> list[Findings]:
-    return list(map(merge, by_column(found)))
 
 
 def _union(selections: Sequence[ColumnSelection]) -> ColumnSelection:

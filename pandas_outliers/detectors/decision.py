@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Bools, Ints, Objects, pick
 from ..table import Column, Table
-from .findings import Findings, by_column, merge
+from .findings import Findings, by_column, merge, merged
 from .kinds import ERROR, look_up
 
 
@@ -52,7 +52,7 @@ def decide(found: Sequence[Findings]) -> Plan:
     cells = [_decide_column(parts, ()) for parts in columns]
     if broken := _broken_links(cells):
         cells = [_decide_column(parts, broken) for parts in columns]
-    rows = map(merge, by_column(each for each in found if each.about == "rows"))
+    rows = merged(each for each in found if each.about == "rows")
     return Plan(cells, [*rows, *(each for each in found if each.about == "column")])
 
 

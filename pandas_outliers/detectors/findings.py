@@ -201,6 +201,16 @@ def main_column(parts: Sequence[Findings]) -> Column:
     return next((part.column for part in parts if part.column.holds_numbers), parts[0].column)
 
 
+def judged_columns(found: Iterable[Findings]) -> list[Column]:
+    """The columns whose cells these findings are about."""
+    return list(map(main_column, by_column(each for each in found if each.about == "cells")))
+
+
+def merged(found: Iterable[Findings]) -> list[Findings]:
+    """One for each column."""
+    return list(map(merge, by_column(found)))
+
+
 def merge(parts: Sequence[Findings]) -> Findings:
     """Several findings on one column as one, which flags what any of them flags.
 

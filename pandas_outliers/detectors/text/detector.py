@@ -188,9 +188,9 @@ def _findings(column: Column, per_row: Ints, faults: Sequence[Fault], is_judged:
     suggestions = np.where(suggestions.astype(bool), suggestions, np.nan)
 
     def scores(_: Findings) -> Floats:
-        per_row = np.where(is_judged, 0.0, np.nan)
-        per_row[mask] = 1 + ((witnesses != "") & (objections == ""))
-        return per_row
+        each = np.where(is_judged, 0.0, np.nan)
+        each[mask] = np.take([1.0 + fault.is_sure for fault in faults], per_row[mask])
+        return each
 
     def expected(_: Findings) -> Any:
         per_row = np.full(len(mask), np.nan, dtype=object)
