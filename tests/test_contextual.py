@@ -110,3 +110,11 @@ def test_a_pile_of_one_value_far_from_the_others_is_not_wild():
     df = pd.DataFrame({"number": number, "name": [f"case {chr(n)}" for n in number]})
     df["cost"] = rng.normal(100, 10, len(df))
     assert not df.outliers.contextual()["number"].any()
+
+
+def test_the_rows_of_a_large_level_keep_their_whole_spread():
+    rng = np.random.default_rng(0)
+    job = np.r_[np.zeros(900, int), rng.integers(1, 25, 1800)]
+    year = rng.integers(1999, 2016, len(job)) + 6 * (job % 2)
+    df = pd.DataFrame({"year": year, "job": job.astype(str).astype(object) + " job"})
+    assert not df.outliers.contextual().to_numpy().any()

@@ -33,10 +33,11 @@ class Joint(NamedTuple):
 
     def predict(
         self, features: Floats, absent: Bools, is_learned: Bools, wanted: Ints
-    ) -> tuple[Floats, Floats]:
+    ) -> tuple[Floats, Floats, Floats]:
         """The mean and variance of the wanted features, each given the other blocks of its row.
 
-        Absent blocks are not used. A row that `is_learned` from is predicted as if left out.
+        Absent blocks are not used. A row that `is_learned` from is predicted as if left out; the
+        third array has the means without that correction.
         """
         flat, block = features.reshape(len(features), -1), wanted // N_BASES
         mean, variance = np.empty((2, len(flat), len(wanted)))
@@ -53,18 +54,19 @@ class Joint(NamedTuple):
                 found.variance[:, wanted],
             )
             distance[incomplete] = found.squared_distance[:, None] - found.own_part
-        distance = np.maximum(distance[:, block], 0)
+        distance, fitted = np.maximum(distance[:, block], 0), mean
         if is_learned.any():
             # Leaving a row out divides its residuals by one minus its leverage.
             leverage = np.minimum(distance / self.n_rows, MAX_LEVERAGE) * is_learned[:, None]
             residual = np.where(absent[:, block], 0, flat[:, wanted] - mean)
-            mean -= residual * leverage / (1 - leverage)
+            mean = fitted - residual * leverage / (1 - leverage)
             distance /= 1 - leverage
         # Predictions are less sure where the rest of the row is odd, or far from any seen.
         present = ~absent * self.usual
         rest = present.sum(axis=1)[:, None] - present[:, block]
         oddness = np.minimum((ODDNESS_PRIOR + distance) / (ODDNESS_PRIOR + rest), MAX_ODDNESS)
-        return mean, np.maximum(variance * (np.sqrt(oddness) + distance / self.n_rows), MIN_RIDGE)
+        variance *= np.sqrt(oddness) + distance / self.n_rows
+        return mean, np.maximum(variance, MIN_RIDGE), fitted
 
     def _predict_complete(self, flat: Floats, wanted: Ints) -> tuple[Floats, Floats]:
         centred = flat - self.gaussian.mean

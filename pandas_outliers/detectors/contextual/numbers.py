@@ -33,6 +33,7 @@ ROUNDS = 3
 FILL_ROUNDS = 3
 MIN_KEPT = 0.7  # the share of rows that must remain, if those with a wrong cell are left out
 WRONG = 4.0  # cells that score higher are left out of the next round
+NEGLIGIBLE = 0.03  # unless they hold less than this share of their column's squared errors
 
 
 class Local(NamedTuple):
@@ -195,7 +196,8 @@ def _learn_in_rounds(
         predictor = calibrate(bases, joint, batch, standard, wrong, limits)
         aside, forecast = predictor.blame(batch, wild)
         before, wrong = wrong, aside & (forecast.scores() > WRONG)
-        if (wrong == before).all():
+        sway = (np.where(wrong & ~before, forecast.scores(), 0) ** 2).mean(axis=0)
+        if not (before & ~wrong).any() and sway.max() < NEGLIGIBLE:
             break
     return predictor, aside, forecast
 

@@ -51,7 +51,10 @@ class Spread(NamedTuple):
 
 
 def learn_spread(mean: Floats, errors: Floats) -> Spread:
-    """From out-of-sample predictions, and their errors in the model's standard deviations."""
+    """From fitted values, and out-of-sample errors in the model's standard deviations.
+
+    Out-of-sample predictions would not do: they sort the rows of one level by their own errors.
+    """
     n, mean, size = len(mean), mean.round(6), np.abs(errors)
     n_bins = min(max(n // BIN_ROWS, 1), MAX_BINS)
     width = n // n_bins
@@ -133,7 +136,7 @@ class Predictor(NamedTuple):
     def forecast(self, batch: Batch, aside: Bools) -> Expectation:
         wanted = np.arange(len(self.basis)) * N_BASES + self.basis
         features, absent = batch.features, batch.absent(aside)
-        mean, variance = self.joint.predict(features, absent, batch.is_learned, wanted)
+        mean, variance, _ = self.joint.predict(features, absent, batch.is_learned, wanted)
         # Column by column in memory from here on, since each column has constants of its own.
         mean, variance = np.asfortranarray(mean), np.asfortranarray(variance)
         sides = [spread.sides(means) for spread, means in zip(self.spreads, mean.T, strict=True)]
@@ -200,7 +203,7 @@ def calibrate(
 ) -> Predictor:
     wanted = np.arange(standard.shape[1] * N_BASES)
     predicted = joint.predict(batch.features, batch.absent(aside), batch.is_learned, wanted)
-    means, variances = (each.T.reshape(-1, N_BASES, len(standard)) for each in predicted)
+    means, variances, fitted = (each.T.reshape(-1, N_BASES, len(standard)) for each in predicted)
     usable = ~np.isnan(standard) & ~(bases.wild(standard) & aside)
     n_columns = standard.shape[1]
     basis, floor = np.zeros(n_columns, dtype=np.intp), np.full(n_columns, MIN_SPREAD)
@@ -210,13 +213,13 @@ def calibrate(
         rows = np.flatnonzero(usable[:, column])
         values, actual = standard[rows, column], batch.features[rows, column].T
         mean, std = means[column].take(rows, axis=1), np.sqrt(variances[column].take(rows, axis=1))
-        errors = _Errors(mean, actual - mean, std)
+        errors = _Errors(fitted[column].take(rows, axis=1), actual - mean, std)
         differs = np.abs(values - quantile(values, 0.5)) > 1e-9
         # A mostly tied column has no shape that a curve could follow.
         is_tied = differs.mean() < 0.5
         best = basis[column] = 0 if is_tied else _best_basis(bases, column, values, errors)
         residual = errors.residual[best]
-        spreads[column] = learn_spread(mean[best], residual / std[best])
+        spreads[column] = learn_spread(errors.mean[best], residual / std[best])
         floor[column] += _tie_floor(values, np.abs(residual), differs & is_tied)
         is_weak[column] = not is_tied and _is_weak(actual[best], residual)
     limits = bases.expand(limits)[:, np.arange(n_columns), basis]
