@@ -123,10 +123,6 @@ def _gathered(
 ) -> Detection:
     """What was found about whole rows and the selected columns, in the order of the columns."""
     run, positions = object(), {column.position for column in selection.columns}
-    # A row that is no record, such as a total, has no cells to judge.
-    if strays := [each.hidden for each in found if each.about == "rows"]:
-        rows = np.concatenate(strays)
-        found = [x.where(~np.isin(x.flagged, rows)) if x.about == "cells" else x for x in found]
     found = [
         each.changed(column=each.column.whole, audit=run)
         for each in sorted(found, key=lambda each: each.column.position)

@@ -48,12 +48,20 @@ class Plan:
 
 def decide(found: Sequence[Findings]) -> Plan:
     """A repair needs a witness and no objection, and linked repairs stand or fall together."""
-    columns = by_column(each for each in found if each.about == "cells")
+    columns = cells_by_column(found)
     cells = [_decide_column(parts, ()) for parts in columns]
     if broken := _broken_links(cells):
         cells = [_decide_column(parts, broken) for parts in columns]
     rows = merged(each for each in found if each.about == "rows")
     return Plan(cells, [*rows, *(each for each in found if each.about == "column")])
+
+
+def cells_by_column(found: Sequence[Findings]) -> list[list[Findings]]:
+    """The findings about cells. A row that is no record, such as a total, has none to judge."""
+    cells = [each for each in found if each.about == "cells"]
+    if strays := [each.hidden for each in found if each.about == "rows"]:
+        cells = [each.where(~np.isin(each.flagged, np.concatenate(strays))) for each in cells]
+    return by_column(cells)
 
 
 def _decide_column(parts: Sequence[Findings], broken: Collection[Any]) -> Findings:

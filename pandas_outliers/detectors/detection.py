@@ -12,9 +12,9 @@ from ..arrays import Bools, Floats, Ints, pick
 from ..lazy import cached_property
 from ..table import Column, ColumnSelection, Data, Table, select
 from . import wording
-from .decision import Plan, decide
+from .decision import Plan, cells_by_column, decide
 from .fills import ColumnFills
-from .findings import Findings, Pair, by_column
+from .findings import Findings, Pair
 
 # From a statistic, a column and some of its rows, a fill for each of those rows.
 Fill = Callable[[str, Column, Ints], Any]
@@ -129,7 +129,7 @@ class CellDetection(Detection):
 
     def mask(self) -> Data:
         # No grade changes a flag, so a mask needs no decision.
-        columns = by_column(each for each in self.found if each.about == "cells")
+        columns = cells_by_column(self.found)
         masks = {p[0].column.position: reduce(np.logical_or, (x.mask for x in p)) for p in columns}
         return self._shaped(masks, False)
 

@@ -1,6 +1,7 @@
 """Which values of a column may stand for "missing", and what speaks for that."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,6 +46,10 @@ PLACEHOLDER_DATES = np.array(
 _DATE_IN_TEXT = re.compile(r"(0000-00-00|0001-01-01|1899-12-3[01]|1900-01-01|9999-12-31)([ T].*)?")
 # Beside levels of two characters, "NA" may be Namibia and "-" the opposite of "+".
 _SHORT_LEVELS = ("NA", "na", "-", "*")
+
+# A word such as "None" or "Unknown" on more of the cells than this is an answer like any other.
+_RARE_ANSWER = 0.01
+_ANSWER = re.compile(r"(?!null)[a-z _]{4,}", re.IGNORECASE)
 
 
 class NumberCodes(NamedTuple):
@@ -105,6 +110,13 @@ class KnownCodes:
         if self.is_mostly_numbers:
             return WITNESSED
         return 0 if self.has_short_levels and text in _SHORT_LEVELS else POSSIBLE
+
+    def is_out_of_place(self, code: str, counts: Mapping[str, int], has_format: bool) -> bool:
+        """Whether a possible code among words is too rare to be one of their levels."""
+        is_answer = _ANSWER.fullmatch(code.strip()) and not has_format
+        # A sign such as "-" in most cells is the usual level, but 1900-01-01 is never one.
+        share = _RARE_ANSWER if is_answer else 1 if code.strip() in self.texts else 0.5
+        return counts.get(code, 1) <= max(share * sum(counts.values()), 1)
 
     def of_rows(self, column: Column, samples: Ints) -> Ints:
         """The strength of each cell, given its group's place among the known ones."""

@@ -74,7 +74,8 @@ class _Forest:
         trees = [estimator.tree_ for estimator in forest.estimators_]
         average = _average_depth(np.array(forest.max_samples_)) * n_estimators
         depths: list[Floats] = [
-            (_node_depths(tree) + _average_depth(tree.n_node_samples)) / average for tree in trees
+            (tree.compute_node_depths() - 1 + _average_depth(tree.n_node_samples)) / average
+            for tree in trees
         ]
         # In a short column the 99th percentile would be the wild value itself.
         edge = max(0.01, 2 / len(rows)) if len(rows) > 8 else 0.25
@@ -102,19 +103,6 @@ class _Forest:
 
 def _for_trees(rows: Floats, centre: Floats, scale: Floats) -> Floats:
     return np.ascontiguousarray(np.clip((rows - centre) / scale, -1e30, 1e30), dtype=np.float32)
-
-
-def _node_depths(tree: Any) -> Floats:
-    depths, children = (
-        np.zeros(tree.node_count),
-        np.array([tree.children_left, tree.children_right]),
-    )
-    nodes = np.array([0])
-    for depth in range(tree.max_depth):
-        below = children[:, nodes]
-        nodes = below[below >= 0]
-        depths[nodes] = depth + 1
-    return depths
 
 
 def _average_depth(count: Any) -> Floats:

@@ -1,6 +1,5 @@
 """The rule `text`. It judges each distinct value once, by what it has learned of the column."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -23,9 +22,6 @@ from .formats import Fault, Format, Spills, garbled
 from .rare import Tallies
 from .typos import Typos
 
-# A word such as "None" or "Unknown" on more of the cells than this is an answer like any other.
-_RARE_ANSWER = 0.01
-_ANSWER = re.compile(r"(?!null)[a-z _]{4,}", re.IGNORECASE)
 # Among a few distinct numbers, a word on more of the cells than this is one more level, like "5+".
 _RARE_WORD = 0.02
 _AMONG_NUMBERS = Fault(
@@ -52,7 +48,9 @@ class Vocabulary:
                 found[text] = _AMONG_NUMBERS
             elif text not in found or not found[text].witness:
                 found.pop(text, None)
-                if self._is_out_of_place(text):
+                if self._words and self.codes.is_out_of_place(
+                    text, self.counts, bool(self._format)
+                ):
                     remark = (
                         f" {times(self.counts.get(text, 1))}, which may stand for a missing value"
                     )
@@ -70,13 +68,6 @@ class Vocabulary:
     @cached_property
     def _typos(self) -> Typos:
         return Typos(self.counts)
-
-    def _is_out_of_place(self, code: str) -> bool:
-        is_answer = _ANSWER.fullmatch(code.strip()) and self._format is None
-        # A sign such as "-" in most cells is the usual level, but 1900-01-01 is never one.
-        share = _RARE_ANSWER if is_answer else 1 if code.strip() in self.codes.texts else 0.5
-        most = share * sum(self.counts.values())
-        return bool(self._words) and self.counts.get(code, 1) <= max(most, 1)
 
 
 @dataclass(frozen=True)
