@@ -58,10 +58,10 @@ AGES = pd.DataFrame({"age": np.r_[[-999] * 100, bell(900, 45, 8)]})
 # A value in a column, and the kind of its flag.
 CODED = {
     "repeated nines": (AGES["age"], -999, "code"),
-    "nines once": (np.r_[bell(200, 45, 8), 9999], 9999, "code"),
+    "nines once": (np.r_[bell(200, 45, 8), 9999], 9999, "possible code"),
     "nines with decimals": (np.r_[bell(200, 20, 4), [999.9] * 5].astype("float32"), 999.9, "code"),
-    "zero for unknown": (np.r_[np.zeros(35), bell(733, 72, 12)], 0, "code"),
-    "a lone negative": (np.r_[[-1] * 40, np.arange(900) % 90], -1, "code"),
+    "zero for unknown": (np.r_[np.zeros(35), bell(733, 72, 12)], 0, "possible code"),
+    "a lone negative": (np.r_[[-1] * 40, np.arange(900) % 90], -1, "possible code"),
     "another repeated value": (np.r_[[777] * 50, bell(500, 45, 8)], 777, "possible code"),
     "near nines": (counted([1, 2, 3, 4, 5, 9], [198] * 5 + [10]), 9, "possible code"),
     "a price among prices": (counted([9, 19, 29, 99], [50, 80, 60, 10]), 99, "possible code"),

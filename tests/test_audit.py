@@ -124,7 +124,7 @@ def test_a_wrong_treat_shows_the_way_out(treat, advice):
 
 
 def test_text_that_is_no_number_is_never_lost():
-    prices = pd.Series([*map("{:,}".format, range(5000, 5100)), "Ask for price", "?"])
+    prices = pd.Series([*map("${:,}".format, range(5000, 5100)), "Ask for price", "?"])
     assert prices.outliers.clean()[:101].equals(prices[:101])
     assert prices.outliers.clean(treat={"format": "mask"})[:100].tolist() == list(range(5000, 5100))
 
@@ -207,13 +207,12 @@ def test_a_repair_must_suit_the_neighbours_in_time():
     warm = pd.Series(np.linspace(105, 122, 400).round(), pd.date_range("2024", periods=400))
     warm.iloc[380] = 1070
     assert warm.outliers.explain("audit")["kind"].tolist() == ["spike"]
-    assert warm.outliers.explain("audit", time=False)["kind"].tolist() == ["slip"]
 
 
 def test_words_that_are_levels_among_numbers_give_no_warning():
     hours = pd.Series(["5", "6", "7", "8", "9"] * 40 + ["<5"] * 30, name="hours")
     assert hours.outliers.clean().equals(hours)
-    assert "while there is text like “<5”" in str(hours.outliers.report())
+    assert "leaves hours as text: it has text like “<5”" in str(hours.outliers.report())
 
 
 def test_a_rare_code_of_letters_and_digits_is_no_sure_typo():

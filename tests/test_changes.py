@@ -16,10 +16,11 @@ def test_changes_after_a_chain_that_drops_rows():
     assert len(changes) == 2
 
 
-def test_text_that_only_became_its_number_is_no_change():
+def test_text_that_only_became_its_numbers_is_one_line():
     raw, right = shop()
     changes = right.outliers.changes(raw)
-    assert changes.index.tolist() == [10, 20, 20, 30, 31, 32, 40, 50]
+    assert changes.index.tolist() == [0, 10, 20, 20, 30, 31, 32, 40, 50]
+    assert changes.loc[0].tolist() == ["converted", "price", raw.price[0], right.price[0]]
     assert changes.loc[40].tolist() == ["changed", "city", "Bregen", "Bergen"]
     assert changes.loc[50, "before"] == "?"
     assert pd.isna(changes.loc[50, "after"])

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 
 import pandas_outliers.dask  # noqa: F401
 from pandas_outliers import OutlierWarning
-from pandas_outliers.table import Column, Request, Table, select, writing
+from pandas_outliers.table import Column, Request, Table, select
 from pandas_outliers.table.spelling import is_placeholder
 from tests.support import NEEDS, REGRESSION_RULES, TAGS, assert_close, flagged, normal
 
@@ -183,8 +183,9 @@ def test_many_words_among_numbers_give_a_warning():
 @pytest.mark.parametrize(
     ("cells", "dtype", "expected"),
     [
-        (["1,200", "7"], object, pd.Series([1200, 7])),
-        (["1,200", "?"], object, pd.Series([1200, NAN])),
+        (["1,200", "700"], object, pd.Series([1200, 700])),
+        (["1,200", "7"], object, None),
+        (["$1,200", "?"], object, pd.Series([1200, NAN])),
         (["$1.00", "$2.00"], object, pd.Series([1.0, 2.0])),
         (["12", None, "-"], "string[python]", pd.Series([12, None, None], dtype="Int64")),
         (["1.5", "2", "3"] * 9 + ["<0.5"], object, None),
@@ -194,8 +195,8 @@ def test_many_words_among_numbers_give_a_warning():
     ],
 )
 def test_conversion_loses_nothing(cells, dtype, expected):
-    numbers = writing.as_numbers(column(cells, dtype))
-    assert numbers is None if expected is None else numbers.equals(expected)
+    text = pd.Series(cells, dtype=dtype)
+    assert text.outliers.clean("codes").equals(text if expected is None else expected)
 
 
 def test_placeholders():

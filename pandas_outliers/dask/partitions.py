@@ -5,7 +5,7 @@ The first pass finds a few rows that stand for the whole table when columns and 
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from operator import add
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from dask.delayed import delayed
 
 from ..errors import silenced
 from ..table import Data, Groups, Keys, Request, Table
-from ..table.evidence import Evidence
+from ..table.evidence import Evidence, decimal_mark
 from ..table.roles import Facts
 from ..table.spelling import Spelling
 
@@ -98,7 +98,9 @@ class Scan:
     @property
     def readings(self) -> dict[Hashable, Spelling | str]:
         labels = Table(self.representatives, Request()).labels
-        return {labels[i]: each.reading(labels[i]) for i, each in self.evidence.items()}
+        numbers = [facts for i, facts in self.facts.items() if i not in self.evidence]
+        decimal = cache(partial(decimal_mark, self.evidence.values(), numbers))
+        return {labels[i]: each.reading(labels[i], decimal) for i, each in self.evidence.items()}
 
 
 def scan(partitions: Partitions) -> Table:

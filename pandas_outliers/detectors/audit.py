@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,22 +12,24 @@ from ..table.long_frames import with_regular_times
 from ..table.selection import can_serve, select_any
 from .auto import Auto
 from .base import Detector, Fitted, Rule, Tags
-from .check import Check, select_known
+from .check import select_known
 from .codes import Codes
 from .contextual.detector import Repairs
 from .detection import CellDetection, Detection
 from .findings import Findings, judged_columns
 from .series.flatline import Flatline
+from .series.slips import SlipsInTime
 from .text.detector import Text
 
 # Each check with the sorts of column that it takes, in the order in which they run. None sees
 # what an earlier one found to be no value, such as a code.
-AUDIT: list[tuple[Check[Any], list[Purpose]]] = [
+AUDIT: list[tuple[Rule, list[Purpose]]] = [
     (Codes(), ["cells", "dates"]),
     (Text(), ["text"]),
     (Auto(), ["cells"]),
     (Auto(time=False), ["dates"]),
     (Flatline(), ["cells"]),
+    (SlipsInTime(), ["cells"]),
     (Repairs(), ["mixed cells"]),
 ]
 

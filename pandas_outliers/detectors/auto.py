@@ -11,7 +11,7 @@ from ..arrays import Bools, Floats, Ints, Objects
 from ..options import Positive
 from ..profile import Profile
 from ..profile.bounds import ENOUGH_TO_KNOW_THE_SIGN, AutoBounds, auto_bounds
-from ..profile.codes import WITNESSED, witnesses
+from ..profile.codes import FOREIGN, witnesses
 from ..stats.fence import Fence, FenceOptions
 from ..stats.reducers.base import Reducer
 from ..table import Column, Groups, Table, Timeline
@@ -76,7 +76,7 @@ class Auto(FenceDetector):
         self, plain: Findings, column: Column, options: FenceOptions, timeline: Timeline
     ) -> Findings:
         is_code = np.zeros(len(plain.mask), dtype=bool)
-        is_code[plain.flagged] = plain.witnesses != ""
+        is_code[plain.flagged] = plain.foreign
         values = options.values(column)
         # A code is no neighbour. Zeros stay, as the season may expect them on a shop's closing day.
         is_hidden = plain.mask & (np.isnan(values) | (is_code & (values != 0)))
@@ -157,7 +157,7 @@ def _in_column(
 
     def clipped(_: Findings) -> Floats:
         least, median, greatest = good()[:, samples()]
-        lower, upper = np.where(strengths() == WITNESSED, median, [least, greatest])
+        lower, upper = np.where(strengths() >= FOREIGN, median, [least, greatest])
         return clip_to(column, column.values[found.flagged], lower, upper)
 
     def reasons(_: Findings) -> Objects:
@@ -179,6 +179,7 @@ def _in_column(
     return found.changed(
         kinds=lambda _: np.where(strengths() > 0, CODE, found.kinds),
         witnesses=lambda _: witnesses(column, found.flagged, strengths()),
+        foreign=lambda _: strengths() >= FOREIGN,
         reasons=reasons,
         clipped=clipped,
     )

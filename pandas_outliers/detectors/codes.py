@@ -1,6 +1,6 @@
 """`codes`: the values that stand for "missing", as given or as the column's profile has them."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +10,8 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Objects, as_list, is_number
 from ..profile import Profile
-from ..profile.codes import POSSIBLE, WITNESSED, KnownCodes, NumberCodes, witnesses
+from ..profile.codes import FOREIGN, POSSIBLE, WITNESSED, KnownCodes, NumberCodes, witnesses
+from ..profile.shared_codes import with_witnesses
 from ..stats.reducers import by_group
 from ..table import Column, ColumnSelection, Groups, Keys, Table
 from ..table.selection import select_any
@@ -54,6 +55,13 @@ class Codes(ColumnCheck[KnownCodes]):
             return ColumnSelection.of(table, columns, "not in values=", named=True)
         return select_any(table, "cells", "text", "dates")
 
+    def learn(self, table: Table, columns: list[Column]) -> Mapping[Hashable, Any]:
+        known = super().learn(table, columns)
+        if self.values is not None:
+            return known
+        profiles = [Profile.of(column, table) for column in columns if column.kind == "number"]
+        return {**known, **with_witnesses(profiles)}
+
     def learn_column(self, column: Column, table: Table) -> KnownCodes:
         if self.values is not None:
             return self._given(column, table)
@@ -94,10 +102,13 @@ class Codes(ColumnCheck[KnownCodes]):
             mask,
             self.name,
             CODE,
-            scores=lambda _: np.where(column.missing & ~mask, np.nan, mask * (strengths - 1) / 2),
+            scores=lambda _: np.where(
+                column.missing & ~mask, np.nan, mask / (1 + (strengths < WITNESSED))
+            ),
             expected=np.array([np.nan]),
             reasons=reasons,
             witnesses=named,
+            foreign=lambda _: strengths[mask] >= FOREIGN,
         )
 
     def _given(self, column: Column, table: Table) -> KnownCodes:
@@ -138,7 +149,7 @@ def code_reasons(
             reason += f", and otherwise {least}" + f" to {greatest}" * (greatest != least)
         if strengths[i] == WITNESSED:
             reason += ': a code for "missing"'
-        elif not least:
+        elif strengths[i] == FOREIGN or not least:
             reason += ', which may stand for "missing"'
         reasons.append(reason)
     return np.array(reasons, dtype=object)[which]

@@ -28,8 +28,8 @@ class Plan:
         return [each.where(each.grades == ERROR) for each in self.cells]
 
     @property
-    def conversions(self) -> list[Column]:
-        """The text columns that `clean` turns into numbers, if no cell is lost by that."""
+    def spelled(self) -> list[Column]:
+        """The columns of numbers that are stored as text."""
         columns = (each.column for each in self.cells)
         return [column for column in columns if column.spelling and column.role != "identifier"]
 

@@ -27,6 +27,7 @@ _PER_FLAG = (
     "objections",
     "links",
     "trusted",
+    "foreign",
 )
 
 
@@ -102,6 +103,8 @@ class Findings:
     links: Lazy[Objects] = Lazy(_each(None))
     # Where `clip` moves the cell.
     clipped: Lazy[Any] = Lazy(_onto_bounds)
+    # It is or may well be a code, and then no amount: `clip` gives it the median.
+    foreign: Lazy[Objects] = Lazy(_each(False))
     # The caller said what is wrong, so that many flags are no surprise.
     trusted: Lazy[Objects] = Lazy(lambda found: found.per_flag(found.kind in (CODE, MARKED)))
 

@@ -228,6 +228,20 @@ class Ballot(NamedTuple):
         expected[is_confirmed], scores[is_confirmed] = rows[is_confirmed, self.target.column], 0
         return Outcome(expected, scores, margin, decisive)
 
+    def keys_against(self, rows: Floats, expected: Floats) -> Ints:
+        """How many keys with levels give each row this value; 0 if its own may be meant.
+
+        That is so where a key gives a third one, or where it is some class's usual value.
+        """
+        own, wanted = self.target.classes(rows), np.searchsorted(self.target.values, expected)
+        agreeing, is_doubtful = np.zeros(len(rows), np.intp), np.zeros(len(rows), dtype=bool)
+        for tally in (each for each in self.tallies if isinstance(each.key, LevelKey)):
+            winners = np.where(tally.votes > EXACT_ODDS, tally.winner, -1)
+            winner = winners[tally.key.classes(rows)]
+            agreeing += winner == wanted
+            is_doubtful |= ((winner >= 0) & (winner != wanted)) | np.isin(own, winners)
+        return np.where(is_doubtful, 0, agreeing)
+
 
 def learn_ballots(
     rows: Floats, levels: list[LevelKey], judged: list[int], n_numbers: int

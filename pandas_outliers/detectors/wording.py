@@ -121,3 +121,7 @@ def counted(count: int, noun: str) -> str:
 
 def times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+
+
+def slip(repaired: float, typed: float) -> str:
+    return "a wrong sign" if (repaired < 0) != (typed < 0) else "a slipped decimal point"

@@ -16,9 +16,10 @@ from .cuts import (
     cut_signs,
     cut_tails,
     fit_tails,
+    have_refunds,
     short_sample_gap,
 )
-from .sides import FAR_GAP, OUTWARD, VISIBLE_GAP, Cut, Sides
+from .sides import FAR_GAP, OUTWARD, VISIBLE_GAP, Cut, Sides, cut_after
 
 # This many values without a negative show that the column cannot have one.
 ENOUGH_TO_KNOW_THE_SIGN = 100
@@ -71,6 +72,10 @@ def _fence(values: Reducer, threshold: float, dates: Floats | None) -> AutoBound
     good = cut_tails(sides, rest, tails)
 
     centre, bounds = tails.centre, _bounds(sides, good, tails)
+    if (mirrors := have_refunds(sides) & (good.beyond[0] > 0)).any():
+        # A refund may be as large as a sale.
+        bounds[0] = np.where(mirrors, bounds.max(axis=0), bounds[0])
+        good = cut_after(values, bounds).where(mirrors & (OUTWARD < 0), good)
     distances = bounds - OUTWARD * centre
     lower, upper = OUTWARD * (bounds + (threshold - 1) * distances)
     # Where most values lie on a bound, as zeros can, the other side gives the scores their scale.

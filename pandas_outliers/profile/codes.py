@@ -16,7 +16,8 @@ from ..table.times import MICROSECONDS
 from .sides import FAR_GAP, FEWEST_FOR_A_SIGN, MANY_LEVELS, OUTWARD, Cut, Sides
 
 # How much speaks for a code. The first is too little to flag a value, and only names a far one.
-REPEATED, POSSIBLE, WITNESSED = 1, 2, 3
+# A foreign value is out of place in its column, as a holiday's sales of 0 are too.
+REPEATED, POSSIBLE, FOREIGN, WITNESSED = 1, 2, 3, 4
 AMONG_NUMBERS = "a placeholder among numbers"
 # 999.9 must match after a trip through float32, while 99,999,998 must not match 99,999,999.
 _FLOAT32_ROUNDING = 1e-7
@@ -57,7 +58,7 @@ class NumberCodes(NamedTuple):
 
     candidates: Floats
     strengths: Floats
-    # Below the first and above the second, nines are a code even if they were never seen.
+    # Below the first and above the second, nines are foreign even if they were never seen.
     nines_beyond: Floats
 
     def of(self, values: Floats, samples: Ints) -> Ints:
@@ -65,7 +66,8 @@ class NumberCodes(NamedTuple):
         lower, upper = take_samples(self.nines_beyond, samples)
         is_far = (values < lower) | (values > upper)
         is_far[is_far] = _is_telling(values[is_far])
-        found = is_far * np.int8(WITNESSED)
+        found = is_far * np.int8(FOREIGN)
+        found[is_far] += values[is_far] < 0
         for i in np.flatnonzero(~np.isnan(self.candidates).all(axis=1)):
             code, strength = self.candidates[i], self.strengths[i]
             slack = np.where(code == np.rint(code), 0, _FLOAT32_ROUNDING * np.abs(code))
@@ -138,9 +140,11 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
     values, is_cut = OUTWARD * ends, ends > good.inner
     strengths = POSSIBLE * (_near_numbers(sides) if dates is None else _near_dates(sides, dates))
     if is_cut.any():
-        is_witnessed = is_cut & is_as_typed & _far_nines(sides, good)
-        negatives = (is_cut & (values < 0) & ~is_witnessed)[:, 0].sum(axis=0)
-        is_witnessed |= is_cut & is_as_typed & _foreign_sign(sides, good, negatives)
+        are_nines = is_cut & is_as_typed & _far_nines(sides, good)
+        negatives = (is_cut & (values < 0) & ~are_nines)[:, 0].sum(axis=0)
+        is_foreign = are_nines | (is_cut & is_as_typed & _foreign_sign(sides, good, negatives))
+        is_witnessed = are_nines & ((values < 0) | (repeats > 1))
+        is_witnessed |= is_foreign & is_nines(values) & (repeats >= _WELL_FILLED)
         # Several different negatives in a positive column are wrong signs, such as refunds.
         may_be_code = is_cut & ((values >= 0) | (negatives <= 2) | (good.inner[0] > 0))
         # Instruments and file formats write huge numbers for "no data".
@@ -148,9 +152,10 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
         is_possible = (may_be_code & (repeats >= _WELL_FILLED)) | is_huge | (strengths > 0)
         is_repeated = may_be_code & (repeats >= _FEWEST_REPEATS)
         strengths = np.select(
-            [is_witnessed, is_possible, is_repeated], [WITNESSED, POSSIBLE, REPEATED]
+            [is_witnessed, is_foreign, is_possible, is_repeated],
+            [WITNESSED, FOREIGN, POSSIBLE, REPEATED],
         )
-    furthest = np.fmax.reduce(np.where(strengths == WITNESSED, np.nan, ends), initial=-np.inf)
+    furthest = np.fmax.reduce(np.where(strengths >= FOREIGN, np.nan, ends), initial=-np.inf)
     far = good.inner + FAR_GAP * good.inner.sum(axis=0)
     beyond = OUTWARD * np.maximum(far, furthest + _NEARBY * np.abs(furthest))
     values, strengths = np.concatenate(values), np.concatenate(strengths)
@@ -165,7 +170,12 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
 def witnesses(column: Column, rows: Ints, strengths: Ints) -> Objects:
     """In words, what shows these cells to be codes; "" where nothing does."""
     values = column.values[rows] if column.holds_numbers else np.full(len(rows), np.nan)
-    named = ["", AMONG_NUMBERS, "far nines", "a repeated value of another sign"]
+    named = [
+        "",
+        AMONG_NUMBERS,
+        "far nines that are negative or recur",
+        "other columns or groups have it too",
+    ]
     which = np.select([strengths < WITNESSED, np.isnan(values), is_nines(values)], [0, 1, 2], 3)
     return np.array(named, dtype=object).take(which)
 

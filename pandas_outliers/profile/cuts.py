@@ -63,6 +63,11 @@ _MOST_ZEROS_BESIDE_FEW_LEVELS = 0.06
 # Two small counts may differ by this much.
 _BY_CHANCE = 3
 
+# So many negatives, with so many distinct values, are refunds if their quartiles lie within this
+# factor of those of the positives.
+_FEWEST_REFUNDS, _VARIED, _ABOUT_THE_SIZE = 24, 5, 3.0
+
+
 # The outermost values never enter the fit, so that errors cannot stretch their own bound.
 _IGNORED_SHARE = 0.07
 _MOST_IGNORED_OF_A_SIDE = 0.25
@@ -335,3 +340,17 @@ def cut_tails(sides: Sides, kept: Cut, tails: Tails) -> Cut:
     near, far = beyond - kept.beyond
     is_shelf = (far >= _FEWEST_ON_A_SHELF) & (far > _SHELF_SHARE * near) & (far < near)
     return Cut(beyond[0], inner[0], outer[0]).where(is_shelf, kept)
+
+
+def have_refunds(sides: Sides) -> Bools:
+    """Whether the negatives are many and varied, and mirror the positives: a second hump."""
+    values = sides.values
+    is_varied = values.is_as_typed & (sides.ends[_VARIED - 1, 0] > 0) & (sides.median[1] >= 0)
+    if not is_varied.any():
+        return np.asarray(is_varied)
+    negatives, others = values.count_beyond(np.zeros(len(values.count)))
+    quartiles = np.array([[0.25], [0.5], [0.75]])
+    ranks = [(1 - quartiles) * (negatives - 1), values.count - 1 - (1 - quartiles) * (others - 1)]
+    below, above = np.split(values.between_ranks(np.concatenate(ranks)), 2)
+    is_alike = np.abs(np.log(-below / above)) <= np.log(_ABOUT_THE_SIZE)
+    return np.asarray(is_varied & (negatives >= _FEWEST_REFUNDS) & is_alike.all(axis=0))

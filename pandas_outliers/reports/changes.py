@@ -1,4 +1,4 @@
-"""What became of a table: its changed cells and dropped rows."""
+"""What became of a table: its changed cells, converted columns and dropped rows."""
 
 from typing import Any
 
@@ -17,19 +17,25 @@ def changes(table: Table, original: Any) -> pd.DataFrame:
     source = Table(original, Request())
     sources = _source_rows(table.data.index, original.index)
     dropped = np.delete(np.arange(len(source)), sources)
-    rows, labels, befores, afters = [], [], [], []
+    rows, kinds, labels, befores, afters = [], [], [], [], []
     for old, new in _column_pairs(source, table):
         before = Column(old.series.take(sources), old.label, old.position)
-        if len(differing := np.flatnonzero(~_are_same(before, new))):
-            rows.append(sources[differing])
-            labels += [old.label] * len(differing)
-            befores.append(before.series.array.take(differing))
-            afters.append(new.series.array.take(differing))
+        is_converted = old.is_text and new.series.dtype.kind in "iuf"
+        if is_converted and old.may_spell_numbers:
+            before = before.with_reading(old.reading)
+        is_same = _are_same(before, new)
+        example = np.flatnonzero(is_same & ~new.missing)[:1] if is_converted else sources[:0]
+        if len(listed := np.append(example, np.flatnonzero(~is_same))):
+            rows.append(sources[listed])
+            kinds += ["converted"] * len(example) + ["changed"] * (len(listed) - len(example))
+            labels += [old.label] * len(listed)
+            befores.append(before.series.array.take(listed))
+            afters.append(new.series.array.take(listed))
     positions = np.concatenate([*rows, dropped])
     everything = pd.RangeIndex(len(positions))
     lines = pd.DataFrame(
         {
-            "change": np.repeat(["changed", "dropped"], [len(labels), len(dropped)]),
+            "change": np.array(kinds + ["dropped"] * len(dropped), dtype=str),
             "column": pd.Series(labels, dtype=object).reindex(everything),
             "before": _padded(befores, len(dropped)),
             "after": _padded(afters, len(dropped)),

@@ -1,16 +1,16 @@
-"""Whether a text column is numbers, and in which spelling. Its own cells decide."""
+"""Whether a text column is numbers, and in which spelling. Its cells decide, or else its table."""
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ..arrays import is_number
 from .levels import Levels
-from .roles import is_named_as_identifier
+from .roles import Facts, is_named_as_identifier
 from .spelling import Form, Spelling, is_placeholder
 
 NOT_NUMERIC = "not numeric"
@@ -25,11 +25,20 @@ _MOST_UNITS = 3
 _LOST_DIGITS = 0.01
 # Longer whole numbers do not fit a float, and are card numbers and the like.
 _MOST_DIGITS = 15
-# These read as numbers, but are none: a month and year, or an international phone number.
-_LABEL = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d|\+\d{10,15}")
-_MULTIPLIERS = frozenset(
-    {"k", "K", "M", "B", "bn", "mn", "thousand", "million", "billion", "lakh", "Lakh", "Cr"}
+# These read as numbers, but are none: a month and year, an international phone number, a network
+# address, or a code such as 7e3.
+_LABEL = re.compile(
+    r"(0?[1-9]|1[0-2])\.(19|20)\d\d|\+\d{10,15}|\d{1,3}(\.(1\d\d|2[0-5]\d)){3}|\d+e\d+"
 )
+_MULTIPLIERS = frozenset(
+    {"k", "K", "M", "B", "bn", "mn", "Mio", "thousand", "million", "billion", "lakh", "Lakh", "Cr"}
+)
+# Where these are spent, a comma groups thousands.
+_WITH_DECIMAL_POINT = frozenset({"$", "US$", "£", "¥", "₹", "Rs", "Rs.", "USD", "GBP", "INR"})
+# More distinct decimals than this are measurements, and not versions or diagnoses.
+_MOST_LEVELS = 200
+_OPEN = "nothing shows whether a mark before three digits groups thousands"
+_HOW_TO_READ = "Give read_csv its thousands= and decimal=, or remove the mark with str.replace"
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,9 @@ class Evidence:
     # The least and the greatest cell of bare digits.
     ends: tuple[int, ...] = ()
     labels: int = 0
+    zeros: int = 0
+    # The distinct cells such as 3.10, up to one more than `_MOST_LEVELS`.
+    decimals: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, levels: Levels) -> "Evidence":
@@ -57,7 +69,7 @@ class Evidence:
         forms: Counter[Form] = Counter()
         fractions: Counter[str] = Counter()
         numeric = np.array([type(c) is not str and is_number(c) for c in cells], dtype=bool)
-        plain, padded, labels, ends = int(counts[numeric].sum()), 0, 0, []
+        plain, padded, labels, ends, decimals = int(counts[numeric].sum()), 0, 0, [], []
         for form, at, digits in levels.forms:
             numeric[at] = True
             forms[form] += int(counts[at].sum())
@@ -68,16 +80,27 @@ class Evidence:
                 )
             if form.digits.isdigit():
                 ends += [int(min(digits)), int(max(digits))]
-            if form.digits.isdigit() and len(form.digits) > 1 and not form.unit:
+            if form.digits.startswith("99") and not form.unit:
                 padded += from_zero
             elif form.digits in ("9.999", "9,999"):
                 fractions[form.digits[1]] += from_zero
+            if re.fullmatch(r"9+\.9+", form.digits) and not (form.unit or form.negative):
+                decimals += digits[: _MOST_LEVELS + 1]
         words = [i for i in np.flatnonzero(~numeric).tolist() if not is_placeholder(cells[i])]
-        some = frozenset(cells[numeric][:MANY]), frozenset(cells[words[:MANY]])
         in_words = int(counts[words].sum())
-        placeholders = int(counts[~numeric].sum()) - in_words
         return cls(
-            forms, plain, in_words, placeholders, padded, fractions, *some, _ends(ends), labels
+            forms,
+            plain,
+            in_words,
+            int(counts[~numeric].sum()) - in_words,
+            padded,
+            fractions,
+            frozenset(cells[numeric][:MANY]),
+            frozenset(cells[words[:MANY]]),
+            _ends(ends),
+            labels,
+            int(counts[numeric][np.isin(cells[numeric], np.array(["0", 0], object))].sum()),
+            frozenset(decimals[: _MOST_LEVELS + 1]),
         )
 
     def __add__(self, other: "Evidence") -> "Evidence":
@@ -92,6 +115,8 @@ class Evidence:
             frozenset([*(self.some_words | other.some_words)][:MANY]),
             _ends(self.ends + other.ends),
             self.labels + other.labels,
+            self.zeros + other.zeros,
+            frozenset([*(self.decimals | other.decimals)][: _MOST_LEVELS + 1]),
         )
 
     @property
@@ -116,8 +141,11 @@ class Evidence:
         dressed = sum(n for form, n in self.forms.items() if form.unit or not form.digits.isdigit())
         return dressed <= _STRAYS * self.numbers
 
-    def reading(self, label: Hashable) -> Spelling | str:
-        """The column's spelling, or else why it is not read as numbers."""
+    def reading(self, label: Hashable, of_table: Callable[[], str]) -> Spelling | str:
+        """The column's spelling, or else why it is not read as numbers.
+
+        `of_table` gives the `decimal_mark` of its table, which is asked only if need be.
+        """
         # Without a cell it may be anything, as in the empty frame that describes a Dask frame.
         if not self.numbers + self.words + self.placeholders:
             return Spelling()
@@ -127,18 +155,23 @@ class Evidence:
         if self.is_digits_only and (is_named_as_identifier(label) or 2 * long > self.numbers):
             return "identifier"
         if self.labels > (1 - _STRAYS) * self.numbers:
-            return "months or phone numbers"
+            return "months or phone numbers, or other labels"
         if self.is_digits_only and self.padded:
             return "label with leading zeros"
-        unit, decimal = self._unit(), self._decimal()
+        unit, decimal = self._unit(), self.proved_decimal()
         if unit is None:
             return "mixed units"
         if self._names_levels(unit):
             return NOT_NUMERIC
         if decimal is None:
             return "undecidable spelling: both decimal points and decimal commas"
-        if decimal == "." and self._may_group_by_points():
-            return "undecidable spelling: 1.200 beside 850 may be 1.2 or 1,200"
+        is_open = not decimal and self._open_marks() and not (decimal := of_table())
+        if is_open and self._may_group_by_points():
+            return f"undecidable spelling: 1.200 beside 850 may be 1.2 or 1,200. {_HOW_TO_READ}"
+        obstacle = f"{_OPEN}. {_HOW_TO_READ}" if is_open else self._what_zeros_tell()
+        return replace(self._spelling(unit, decimal or "."), obstacle=obstacle)
+
+    def _spelling(self, unit: str, decimal: str) -> Spelling:
         # Sorted, so that ties fall alike in whatever order the cells came.
         read = [
             form
@@ -152,7 +185,42 @@ class Evidence:
             len(form.digits.partition(decimal)[2].lower().split("e")[0]) for form in read
         )
         prefix, suffix = read[0].prefix, read[0].suffix
-        return Spelling(decimal, unit, separator, prefix, suffix, decimals, self._numbers_levels())
+        return Spelling(
+            decimal,
+            unit,
+            separator,
+            prefix,
+            suffix,
+            decimals,
+            self._numbers_levels(),
+            self._needs(unit),
+        )
+
+    def _what_zeros_tell(self) -> str:
+        """Why zeros that a number would lose are part of these cells; "" where they are not."""
+        if self.padded:
+            return "its leading zeros would be lost"
+        cells = self.decimals if len(self.decimals) <= _MOST_LEVELS else frozenset()
+        places = {cell: len(cell.partition(".")[2]) for cell in cells}
+        fewest = min(places.values(), default=0)
+        is_ragged = any(cell[-1] == "0" and count > fewest for cell, count in places.items())
+        are_levels = 2 * len(cells) <= self.numbers or len({*map(float, cells)}) < len(cells)
+        return "its last zeros tell levels apart, as in 3.1 and 3.10" * (is_ragged and are_levels)
+
+    def _open_marks(self) -> set[str]:
+        """The marks in cells such as 1,509, which are numbers in both spellings."""
+        both = (form.digits for form in self.forms if form.allows(".") and form.allows(","))
+        return set("".join(both)) & set(".,")
+
+    def suggests_a_point(self) -> bool:
+        """Whether its commas seem to group thousands: beside 850, or after a dollar sign."""
+        hints = (form.digits == "999" or form.unit in _WITH_DECIMAL_POINT for form in self.forms)
+        return self._open_marks() == {","} and any(hints)
+
+    def may_have_a_comma(self) -> bool:
+        """Whether anything hints at a decimal comma, or at points that group thousands."""
+        in_europe = any(form.unit in ("€", "EUR", "kr", "R$") for form in self.forms)
+        return self._may_group_by_points() or (in_europe and bool(self._open_marks()))
 
     def _may_group_by_points(self) -> bool:
         """Whether there are hundreds without a point, and three digits after every point."""
@@ -189,13 +257,22 @@ class Evidence:
         if 2 * bare >= self.numbers:
             return ""
         unit, count = units.most_common(1)[0]
-        # Beside 12k, a bare 500 is on another scale.
-        if unit.lstrip("$€£¥₹") in _MULTIPLIERS and bare:
-            return None
-        return unit if units.total() - count <= _STRAYS * self.numbers else None
+        strays = units.total() - count + (bare - self.zeros) * self._needs(unit)
+        return unit if strays <= _STRAYS * self.numbers else None
 
-    def _decimal(self) -> str | None:
-        """The decimal mark: a point, unless cells prove a comma. None where both are proved."""
+    def _needs(self, unit: str) -> bool:
+        """Whether a bare cell is on another scale, as 500 is beside 12k, and 0.4 beside 9%."""
+        widths: dict[str, list[int]] = {unit: [], "": [0]}
+        for form in self.forms:
+            if form.suffix or not form.unit:
+                widths.get(form.unit, []).append(form.width)
+        is_far_longer = max(widths[""]) > max(widths[unit], default=np.inf) + 1
+        shares = (not form.unit and re.match(r"9?[.,]", form.digits) for form in self.forms)
+        has_shares = unit in ("%", "‰") and (self.plain > 0 or any(shares))
+        return unit.lstrip("$€£¥₹") in _MULTIPLIERS or is_far_longer or has_shares
+
+    def proved_decimal(self) -> str | None:
+        """The decimal mark that the cells prove; "" for neither, and None for both."""
         proofs, open_cases, is_certain = Counter(self.fractions), 0, False
         for form, count in self.forms.items():
             marks = form.digits.count(".") + form.digits.count(",")
@@ -204,12 +281,25 @@ class Evidence:
                 is_certain |= marks > 1 and form.allows(",")
             elif marks:
                 open_cases += count
+        if not proofs.total():
+            return ""
         if min(proofs["."], proofs[","]) > _STRAYS * proofs.total() and min(proofs.values()) > 1:
             return None
-        if proofs["."] == proofs[","] > 0:
+        if proofs["."] == proofs[","]:
             return None
         is_proved = is_certain or proofs[","] >= _LOST_DIGITS * open_cases
         return "," if proofs[","] > proofs["."] and is_proved else "."
+
+
+def decimal_mark(texts: Iterable[Evidence], numbers: Iterable[Facts]) -> str:
+    """The one decimal mark of a table with these columns, or "" where nothing decides."""
+    spelled = [each for each in texts if each.is_mostly_numbers and not each.labels]
+    if proved := {each.proved_decimal() for each in spelled} - {""}:
+        return (proved.pop() or "") if len(proved) == 1 else ""
+    # Fractions in a numeric column were read with a point, unless they came from a spreadsheet.
+    has_fractions = not all(each.whole for each in numbers)
+    is_likely = has_fractions or any(each.suggests_a_point() for each in spelled)
+    return "." if is_likely and not any(each.may_have_a_comma() for each in spelled) else ""
 
 
 def _ends(numbers: Sequence[int]) -> tuple[int, ...]:

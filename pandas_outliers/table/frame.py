@@ -1,7 +1,8 @@
 """The user's frame or Series: finding its columns by label, and building results like it."""
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..arrays import Ints, is_number
 from ..errors import suggestion
 from ..lazy import cached_property
 from .column import Column
+from .evidence import decimal_mark
 
 Data: TypeAlias = pd.DataFrame | pd.Series
 
@@ -46,9 +48,7 @@ class Frame:
 
     @cached_property
     def columns(self) -> list[Column]:
-        if isinstance(self.data, pd.Series):
-            return [Column(self.data, self.data.name, 0)]
-        return [Column(series, label, i) for i, (label, series) in enumerate(self.data.items())]
+        return _columns(self.data, cache(partial(_decimal_mark, self.data)))
 
     @cached_property
     def excluded(self) -> set[int]:
@@ -143,3 +143,15 @@ class Frame:
 
     def _positions(self, label: Any) -> Ints:
         return np.atleast_1d(np.arange(len(self.labels))[self.labels.get_loc(label)])
+
+
+def _columns(data: Data, decimal: Callable[[], str]) -> list[Column]:
+    items = [(data.name, data)] if isinstance(data, pd.Series) else data.items()
+    return [Column(series, label, i, decimal) for i, (label, series) in enumerate(items)]
+
+
+def _decimal_mark(data: Data) -> str:
+    """From columns of its own: columns that held each other would stay in memory after the call."""
+    columns = _columns(data, str)
+    texts = (column.evidence for column in columns if column.may_spell_numbers)
+    return decimal_mark(texts, (c.facts for c in columns if not c.is_text and c.kind == "number"))

@@ -30,6 +30,7 @@ _NUMBERED = re.compile(
     r"|house|street|room|part|model|batch|lot|store|station|tracking|reference|ref|registration"
     r"|licen[cs]e|passport|security|transaction|receipt|booking|contract|loan|badge|jersey|permit"
 )
+_ACCOUNT = re.compile(r"(user(name)?|login|handle|e?mail|password|token|hash|ticker|url)$")
 _ROW_NUMBER = re.compile(rf"(row|obs|case|line|serial|s|sl|sr)?({_NUMBER}|index|idx|names?)?|seq")
 
 
@@ -47,6 +48,12 @@ def is_named_as_identifier(label: Hashable) -> bool:
     if re.fullmatch(_NUMBER, words[-1]):
         return len(words) > 1 and _NUMBERED.fullmatch(words[-2]) is not None
     return _IDENTIFIER.fullmatch(words[-1]) is not None or (words[-1] == "code" and len(words) > 1)
+
+
+def names_identifiers(label: Hashable) -> bool:
+    """The same for a column of text, whose name may also be like `user` or `login`."""
+    name = "".join(_WORDS.findall(_name(label))).lower()
+    return is_named_as_identifier(label) or _ACCOUNT.search(name) is not None
 
 
 def is_named_as_row_number(label: Hashable) -> bool:

@@ -66,6 +66,11 @@ class Form(NamedTuple):
         suffix = self.suffix.strip().rstrip(".")
         return self.prefix.strip() + (suffix.removesuffix("s") if len(suffix) > 2 else suffix)
 
+    @property
+    def width(self) -> int:
+        """The digits before any decimals."""
+        return re.sub(r"[.,](9{1,2}|9{4,})$", "", self.digits).count("9")
+
     def allows(self, decimal: str) -> bool:
         """Whether the digits are a number where this is the decimal mark."""
         return _VALID[decimal].fullmatch(self.digits) is not None
@@ -115,14 +120,15 @@ def _form(shape: str) -> Form | None:
     is_footnote = part["open"] and form.digits.isdigit() and not form.prefix
     # As in "2. Married", "3rd class" and "10 am".
     is_rank = form.digits.endswith(".") and form.suffix
-    if len(sign) > 1 or is_footnote or is_rank or _NO_UNIT.match(form.suffix):
+    is_code = re.fullmatch("9+E9+", form.digits)
+    if len(sign) > 1 or is_footnote or is_rank or is_code or _NO_UNIT.match(form.suffix):
         return None
     return form if form.allows(".") or form.allows(",") else None
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """How a column writes its numbers. Only `decimal` and `unit` matter for reading."""
+    """How a column writes its numbers. Only `decimal` and the unit matter for reading."""
 
     decimal: str = "."
     unit: str = ""
@@ -132,13 +138,19 @@ class Spelling:
     decimals: int = 0
     # Every cell is bare digits, and they repeat.
     numbers_levels: bool = False
+    # A cell without the unit is on another scale, unless it is zero.
+    needs_unit: bool = False
+    # Why the cells can be judged as numbers, but would lose something in becoming them.
+    obstacle: str = ""
 
     def read(self, cells: Any, forms: Forms) -> Floats:
         """Distinct cells as numbers; NaN for those that are no number in this spelling."""
         numbers = np.array(
             [np.nan if type(c) is str or not is_number(c) else c for c in cells], float
         )
+        has_unit = np.zeros(len(numbers), dtype=bool)
         for form, at, digits in forms:
+            has_unit[at] = bool(form.unit)
             if form.unit in ("", self.unit) and form.allows(self.decimal):
                 for mark in set(form.digits) - set("9eE+-" + self.decimal):
                     if not mark.isalpha():
@@ -146,7 +158,7 @@ class Spelling:
                 if self.decimal != ".":
                     digits = [text.replace(self.decimal, ".") for text in digits]
                 numbers[at] = np.array(list(map(float, digits))) * (-1 if form.negative else 1)
-        return numbers
+        return np.where(has_unit | (numbers == 0), numbers, np.nan) if self.needs_unit else numbers
 
     def write(self, number: float) -> str:
         """Text that reads back as exactly this number."""

@@ -1,6 +1,6 @@
 """A column as it is stored: its sort of cells, its levels, and how its text reads."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -42,10 +42,14 @@ _MANY_WORDS = 64
 class StoredColumn:
     """A column with its place in the table. `Column` adds its values as numbers."""
 
-    def __init__(self, series: pd.Series, label: Hashable, position: int) -> None:
+    def __init__(
+        self, series: pd.Series, label: Hashable, position: int, decimal: Callable[[], str] = str
+    ) -> None:
         self.series = series
         self.label = label
         self.position = position
+        # Gives the decimal mark of its table, if that is known.
+        self._decimal = decimal
         # The cells that count as missing though the series has them, as codes do in an audit.
         self.hidden: Bools | None = None
         # Kept, since a fitted rule asks several times, and each would parse the text again.
@@ -102,7 +106,11 @@ class StoredColumn:
     @cached_property
     def reading(self) -> Spelling | str:
         """How its text spells numbers, or else why it is not read as numbers."""
-        return self.evidence.reading(self.label) if self.may_spell_numbers else NOT_NUMERIC
+        return self.reading_of_cells() if self.may_spell_numbers else NOT_NUMERIC
+
+    def reading_of_cells(self) -> Spelling | str:
+        """The same even for categories."""
+        return self.evidence.reading(self.label, self._decimal)
 
     @property
     def may_spell_numbers(self) -> bool:

@@ -45,7 +45,14 @@ class Table(Frame):
 
     def narrowed(self, labels: Collection[Hashable]) -> "Table":
         """The same table with just these columns named. A Series has no choice of columns."""
-        return self if self.is_series else self.with_request(columns=list(labels), exclude=None)
+        table = self if self.is_series else self.with_request(columns=list(labels), exclude=None)
+        table.withheld = self.withheld
+        return table
+
+    @cached_property
+    def withheld(self) -> set[int]:
+        """The positions of the columns that the caller excluded, which no check may consult."""
+        return set() if self.is_series else self.excluded
 
     def reading(self, read: Callable[[Column], Column]) -> "Table":
         """The same table with each column read in another way."""

@@ -60,19 +60,28 @@ def write_levels(column: Column, rows: Ints, values: Any) -> pd.Series:
     return _put(series, rows, cells.to_numpy())
 
 
-def as_numbers(column: Column) -> pd.Series | None:
-    """Numbers stored as text as a numeric column, with placeholders missing.
+def obstacle_to_numbers(column: Column) -> str:
+    """What this column of numbers stored as text would lose in becoming numeric; "" for nothing."""
+    assert column.spelling is not None
+    if column.unread.any():
+        return f"it has text like “{str(column.series[column.unread].iloc[0])[:40]}”"
+    if column.missing.all():
+        return "it has no number"
+    if _has_no_decimals(column) and loses_digits(column.values[column.usable]):
+        return "it has more digits than a float holds"
+    return column.spelling.obstacle
 
-    None if it is no such column, or if a cell would be lost: a word, or digits beyond a float's.
-    """
-    if not column.spelling or column.missing.all() or column.unread.any():
-        return None
+
+def _has_no_decimals(column: Column) -> bool:
+    assert column.spelling is not None
+    return all(column.spelling.decimal not in form.digits for form in column.evidence.forms)
+
+
+def as_numbers(column: Column) -> pd.Series:
+    """Numbers stored as text as a numeric column, with placeholders missing."""
     values, dtype = column.values, column.series.dtype
-    is_whole = all(column.spelling.decimal not in form.digits for form in column.evidence.forms)
     present = values[~column.missing]
-    if is_whole and loses_digits(present[np.isfinite(present)]):
-        return None
-    is_whole = is_whole and bool((present % 1 == 0).all())
+    is_whole = _has_no_decimals(column) and bool((present % 1 == 0).all())
     if isinstance(dtype, pd.ArrowDtype):
         return pd.Series(_array(values, "int64[pyarrow]" if is_whole else "double[pyarrow]"))
     if getattr(dtype, "na_value", None) is pd.NA:

@@ -15,7 +15,6 @@ from ..detectors import wording
 from ..detectors.detection import Detection
 from ..detectors.fills import FILL_STATISTICS
 from ..detectors.findings import Findings
-from ..detectors.kinds import CODE
 from ..errors import listed, nearest, suggestion, warn
 from ..parallel import for_columns
 from ..table import Column, Data, writing
@@ -193,14 +192,14 @@ def warn_of_codes(results: Sequence[Findings]) -> None:
     """Say which cells `clip` gives the median."""
     found = []
     for result in results:
-        rows = result.flagged[result.kinds == CODE] if len(result.flagged) else []
+        rows = result.flagged[result.foreign.astype(bool)] if len(result.flagged) else []
         if len(rows):
             firsts = np.unique(result.column.values[rows], return_index=True)[1]
             codes = wording.values_of(result.column, np.take(rows, firsts[:_MOST_CODES_NAMED]))
             found.append(f"{' and '.join(codes)} in {result.column.name!r}")
     if found and _is_wanted.get():
         warn(
-            f'{", ".join(found)} stands for "missing" and is no extreme, so clip gives it the '
+            f'{", ".join(found)} seems to stand for "missing", so clip gives it the '
             "median. Use mask() to make it missing."
         )
 

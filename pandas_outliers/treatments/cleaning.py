@@ -78,7 +78,7 @@ class Clean(Verb):
 
     def keeping_text(self, detection: Detection, positions: Collection[int]) -> Any:
         treatments, results, changed = self._treatments(), self.results(detection), {}
-        converted = {column.position for column in Plan(results).conversions} - set(positions)
+        converted = {column.position for column in Plan(results).spelled} - set(positions)
         for result in results:
             column = result.column
             pieces = [
@@ -90,8 +90,9 @@ class Clean(Verb):
             cells = _combined(column.series, pieces) if pieces else None
             if column.spelling and column.position in converted:
                 repaired = column if cells is None else Column(cells, column.label, column.position)
-                numbers = writing.as_numbers(repaired.with_reading(column.spelling))
-                cells = cells if numbers is None else numbers
+                repaired = repaired.with_reading(column.spelling)
+                if not writing.obstacle_to_numbers(repaired):
+                    cells = writing.as_numbers(repaired)
             if cells is not None:
                 changed[column.position] = cells
         return detection.table.with_columns(changed)

@@ -18,10 +18,11 @@ from ..check import Check
 from ..detection import CellDetection, Detection
 from ..findings import Findings
 from ..models import Layout, fit_groups, needed_columns
+from ..text.traits import Traits
 from ..unjudged import warn_of_unjudged
 from .model import MAX_COLUMNS, Cells, Model, learn_model
 from .predictions import Predictions
-from .repairs import Repairer
+from .repairs import Repair, Repairer
 
 # Beyond these, comparing cells with their rows takes more than about half a minute.
 _MOST_AUDITED_CELLS, _MOST_AUDITED_GROUPS = 20_000_000, 50
@@ -35,6 +36,7 @@ class Learned(NamedTuple):
     ceilings: Floats
     models: Sequence[Model | None]
     repairers: Sequence[Repairer | None] = ()
+    traits: Traits = Traits({})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +78,7 @@ class Contextual(Check[Learned]):
     def find(
         self, state: Learned, table: Table, columns: list[Column], places: Ints
     ) -> list[Findings]:
-        return self._findings(state, self._predict(state, table, places), columns, places)
+        return self._findings(state, self._predict(state, table, places), table, columns, places)
 
     def _helpers(self, table: Table, judged: list[Column]) -> list[Column]:
         """The columns that only help to predict the judged ones."""
@@ -114,18 +116,19 @@ class Contextual(Check[Learned]):
         return Predictions(layout, columns, rows, cells, self.threshold, table.groups, models)
 
     def _findings(
-        self, state: Learned, predicted: Predictions, columns: list[Column], places: Ints
+        self,
+        state: Learned,
+        predicted: Predictions,
+        table: Table,
+        columns: list[Column],
+        places: Ints,
     ) -> list[Findings]:
-        repairs, every = [], np.arange(len(predicted.rows))
-        for own, place in zip(predicted.groups.members(), places, strict=True):
-            if state.repairers and place >= 0 and (repairer := state.repairers[place]):
-                proposed = repairer.find(predicted.rows[own], predicted.cells.take(own))
-                repairs += [each._replace(row=int(every[own][each.row])) for each in proposed]
-        found = [predicted.findings(column, repairs) for column in columns]
+        repairs = _proposed(state.repairers, predicted, places)
+        found = [state.traits.heard(predicted.findings(c, repairs), table) for c in columns]
         why = "their column or group has too few values, or the group is unseen."
         with one_warning():
             for each in found:
-                present = ~each.column.missing
+                present = ~predicted.columns[predicted.place_of(each.column)].missing
                 count = int((present & np.isnan(each.scores)).sum())
                 warn_of_unjudged(self.name, count, int(present.sum()), why, each.column.label)
         return found
@@ -133,7 +136,7 @@ class Contextual(Check[Learned]):
 
 @dataclass(frozen=True, kw_only=True)
 class Repairs(Contextual):
-    """`contextual` in an audit, where it also proposes slips and exchanges.
+    """`contextual` in an audit, where it also proposes repairs.
 
     It reads just the columns that it is given. In a lone one, it flags only slips.
     """
@@ -158,10 +161,9 @@ class Repairs(Contextual):
             own_digits = {place: each[group] for place, each in digits.items()}
             return Repairer.learn(model, rows, cells, own_digits, self.threshold) if model else None
 
-        state = state._replace(
-            repairers=[learn(*each) for each in enumerate(table.groups.members())]
-        )
-        found = self._findings(state, predicted, selection.columns, places)
+        repairers = [learn(*each) for each in enumerate(table.groups.members())]
+        state = state._replace(repairers=repairers, traits=Traits.of(table))
+        found = self._findings(state, predicted, table, selection.columns, places)
         detection = CellDetection(self.name, table, selection, found)
         return self.fitted(state, table, selection.columns), detection
 
@@ -194,6 +196,24 @@ class Repairs(Contextual):
             table.column(label).read_as(type_) if table.has(label) else Column.empty(len(table))
             for label, type_ in layout.types.items()
         ]
+
+
+def _proposed(
+    repairers: Sequence[Repairer | None], predicted: Predictions, places: Ints
+) -> list[Repair]:
+    repairs, every = [], np.arange(len(predicted.rows))
+    for own, known in zip(predicted.groups.members(), places, strict=True):
+        if not repairers or known < 0 or not (repairer := repairers[known]):
+            continue
+        rows, cells = predicted.rows[own], predicted.cells.take(own)
+        found = repairer.slips_and_exchanges(rows, cells)
+        for place, column in enumerate(predicted.columns):
+            if place >= predicted.layout.n_numbers:
+                found += repairer.respellings(rows, cells, place)
+            elif place in repairer.digits and column.hidden is not None:
+                found += repairer.codes(rows, place, column.whole.values[own])
+        repairs += [each._replace(row=int(every[own][each.row])) for each in found]
+    return [each for each in repairs if each.kind != "typo" or predicted.is_typo(each)]
 
 
 def _within_limit(selection: ColumnSelection, helpers: int) -> ColumnSelection:

@@ -9,10 +9,13 @@ import numpy as np
 
 from ...arrays import Floats, Ints, Objects
 from ...table import Column, Groups
+from ...table.roles import names_identifiers
 from ...table.writing import clip_to
 from .. import wording
 from ..findings import Findings
+from ..kinds import CODE
 from ..models import Layout
+from ..text import edits
 from .model import Cells, Model
 from .repairs import Repair
 
@@ -31,17 +34,19 @@ class Predictions:
     # One for each group.
     models: Sequence[Model | None]
 
+    def place_of(self, column: Column) -> int:
+        return [each.position for each in self.columns].index(column.position)
+
     def findings(self, judged: Column, proposed: Sequence[Repair]) -> Findings:
-        place = [column.position for column in self.columns].index(judged.position)
-        column, cells = self.columns[place], self.cells.take(slice(None), place)
-        doubted = {each.row: each for each in proposed if each.column == place}
+        place = self.place_of(judged)
+        column, cells = self.columns[place].whole, self.cells.take(slice(None), place)
+        repairs = {each.row: each for each in proposed if each.column == place}
         is_number = place < self.layout.n_numbers
-        cells = self._settled(column, cells, doubted) if is_number else cells
+        cells = self._settled(column, cells, repairs) if is_number else cells
         mask = cells.scores > self.threshold
         if len(self.columns) == 1:
             # With nothing to predict a column from, it cannot mismatch.
-            mask &= np.isin(np.arange(len(mask)), list(doubted))
-        repairs = {row: each for row, each in doubted.items() if each.witness}
+            mask &= np.isin(np.arange(len(mask)), list(repairs))
 
         def per_flag(of: Callable[[Repair], Any], otherwise: Any) -> Callable[[Findings], Objects]:
             def entries(found: Findings) -> Objects:
@@ -60,10 +65,10 @@ class Predictions:
             scores=cells.scores,
             bounds=(cells.lower, cells.upper) if is_number else None,
             expected=lambda _: self.layout.decode(place, cells.expected),
-            kinds=per_flag(lambda each: "slip" if each.partner is None else "exchange", "mismatch"),
+            kinds=per_flag(lambda each: each.kind, "mismatch"),
             reasons=partial(self._reasons, place, repairs),
-            suggestions=lambda found: per_flag(lambda each: each.value, np.nan)(found).astype(
-                float
+            suggestions=lambda found: self.layout.decode(
+                place, per_flag(lambda each: each.value, np.nan)(found).astype(float)
             ),
             witnesses=per_flag(lambda each: each.witness, ""),
             objections=per_flag(lambda each: each.objection, ""),
@@ -76,15 +81,27 @@ class Predictions:
             ],
         )
 
+    def is_typo(self, repair: Repair) -> bool:
+        """Whether a level is a misspelling of the one that would replace it."""
+        column = self.columns[repair.column]
+        cell = column.series.iloc[repair.row]
+        [level] = self.layout.decode(repair.column, np.array([repair.value]))
+        if not (isinstance(cell, str) and isinstance(level, str)) or level != edits.unpadded(level):
+            return False
+        # One identifier is near another by design, unless it has a letter where none can be.
+        may_be_meant = names_identifiers(column.label) and not edits.has_stray_letter(cell, level)
+        return edits.is_near(edits.tidy(cell), edits.tidy(level)) and not may_be_meant
+
     def _settled(self, column: Column, cells: Cells, repairs: dict[int, Repair]) -> Cells:
         """With rounding and the repairs accounted for."""
         # The model works in float64, so it cannot know how coarsely the column was stored.
-        values = column.values
-        is_rounding = np.abs(values - cells.expected) <= column.noise * np.abs(cells.expected)
+        is_rounding = np.abs(column.values - cells.expected) <= column.noise * np.abs(
+            cells.expected
+        )
         scores = np.where(is_rounding, 0, cells.scores)
         expected, lower, upper = (part.copy() if repairs else part for part in cells[:3])
         for row, repair in repairs.items():
-            if not scores[row] > self.threshold:  # It is known by its digits, or by its partner.
+            if not scores[row] > self.threshold:  # It is hidden, or known by its digits or partner.
                 scores[row] = np.nextafter(self.threshold, np.inf)
                 lower[row], upper[row] = repair.bounds
                 expected[row] = np.clip(expected[row], *repair.bounds)
@@ -126,14 +143,17 @@ class Predictions:
 
     def _of_repair(self, found: Findings, repair: Repair, value: str, expected: str) -> str:
         start, repaired = f"{found.column.name} is {value}", wording.text(float(repair.value), 10)
+        if repair.kind == CODE:
+            return f'{start} where the row suggests {expected}: a code for "missing"'
         if repair.partner is not None:
-            return (
-                f"{start} and {self.columns[repair.partner].name} is {repaired}; {repair.witness}"
-            )
-        is_sign = (repair.value < 0) != (found.column.values[repair.row] < 0)
-        cause = "a wrong sign" if is_sign else "a slipped decimal point"
+            other = self.columns[repair.partner].name
+            return f"{start} and {other} is {repaired}; each fits the other's column"
+        cause = wording.slip(repair.value, found.column.values[repair.row])
+        doubt = "" if repair.witness else "perhaps "
         source = "row" if any(found.predictors or ()) else "column"
-        return f"{start} where the {source} suggests {expected}; {repaired} would fit: {cause}"
+        return (
+            f"{start} where the {source} suggests {expected}; {repaired} would fit: {doubt}{cause}"
+        )
 
     def _peers(self, place: int, rows: Ints) -> list[str]:
         """For each flagged cell, a phrase such as "x 5.12 and y 5.15", or none."""

@@ -1,52 +1,50 @@
-"""Slipped decimal points, wrong signs and exchanged cells, where only that explains a number."""
+"""Repairs that the rest of a row speaks for or against: slips, exchanges, codes and typos."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...profile.digits import POWERS, Digits
+from ...profile.digits import Digits, Slips
 from ...stats.blame import ODD_SCORE
+from ..kinds import CODE
+from .features import MIN_LEVEL_ROWS
 from .model import Cells, Model
 
-# These were chosen on 100 real tables, to repair none of their true values.
+# These were chosen on 1,200 real tables, to repair none of their true values. A span is the upper
+# bound over the lower, in powers of ten.
 MIN_FACTOR = 2.0  # a slip lies beyond its bounds by this factor
-# The upper bound over the lower: for a flagged value, and for one known only by its decimals.
-MAX_SPAN, UNFLAGGED_SPAN = 10.0, 6.0
+MAX_SPAN = 1.0  # within wider bounds, some repair fits any value
 MAX_CHANCE = 0.18  # that a wrong value of another kind would have a repair that fits
-TWO_DECIMALS_SPAN = 30.0  # for two decimals too many, which hardly come by chance
-UNPREDICTED_SPAN = 2.0  # where no other column speaks, and the digits show only final zeros
-TIGHT_SPAN = 1.5  # for a value that is ordinary for its column, or round and unpredicted
-ROUND_SPAN = 3.0  # for a round value that other columns predict
-SIGN_SPAN = 6.0  # of the whole column: one that reaches towards zero may cross it, as refunds do
-# How often a value that is no slip has the digits of one.
-EXTRA_DECIMALS_CHANCE, WRONG_SIGN_CHANCE, COMPUTED_CHANCE = 0.05, 0.25, 0.5
+MAX_MISS = 0.2  # of the prediction, by a repair for which the value's digits and size speak too
+TIGHT_SPAN, EXACT_MISS = 0.15, 0.02  # where the row is all that speaks
 GROSS_SCORE = 8.0  # an exchanged value that is ordinary for its column must score this high
-
-_FACTORS = np.array([*10.0**-POWERS, *10.0**POWERS, -1])
-_SIGN = len(_FACTORS) - 1
+RARE_SHARE = 0.05  # a rare level marks its row as special where few rows have one
+MOST_ADDED = 2_000  # rows in a total that could be taken for a slip
+ENTITY_KEYS = 2  # one column that fixes another may be a mere group, such as a region
 
 
 class Repair(NamedTuple):
+    """A proposal. Without a witness, or with an objection, the cell is only flagged."""
+
+    kind: str
     row: int
     column: int
-    value: float
-    partner: int | None  # the column that it was exchanged with; None for a slip
+    value: float  # as in the matrix
     bounds: tuple[float, float]
-    witness: str  # without one, the cell is only flagged
+    witness: str
     objection: str = ""
+    partner: int | None = None  # the column that it was exchanged with
 
 
 class _Misfits(NamedTuple):
-    """The cells of a column that are far outside their bounds, each with its likeliest repair."""
+    """The cells of a column that are far outside their bounds, and the slips that they may be."""
 
     rows: Ints
-    repaired: Floats  # NaN where none fits
-    chance: Floats
-    has_extra_decimals: Bools  # which some repair would take away
+    slips: Slips
+    fits: Bools
     lower: Floats
     upper: Floats
 
@@ -55,43 +53,60 @@ class _Misfits(NamedTuple):
 class Repairer:
     model: Model
     threshold: float
-    digits: dict[int, Digits]  # by column that may be repaired
+    digits: Mapping[int, Digits]  # by column of numbers that may be repaired
     # By column: its far values that no slip explains, for each that one does; at least 1.
-    unexplained: dict[int, float]
-    # The columns in which the other sign can only be an error.
-    one_sided: frozenset[int]
+    unexplained: Mapping[int, float]
+    # By column: its far values that add up the rows before or after them.
+    totals: Mapping[int, Floats]
+    # By category in which a rare level is special, its common levels.
+    common: Mapping[int, Ints]
 
     @classmethod
     def learn(
         cls, model: Model, rows: Floats, cells: Cells, digits: dict[int, Digits], threshold: float
     ) -> "Repairer":
-        one_sided = frozenset(i for i in digits if _is_one_sided(rows[:, i], digits[i]))
-        blank = cls(model, threshold, digits, {}, one_sided)
-        unexplained = {}
+        blank = cls(model, threshold, digits, {}, {}, {})
+        unexplained, totals, common = {}, {}, {}
         for column in digits:
             misfits = blank._misfits(rows, cells, column)
-            values, is_slip = rows[misfits.rows, column], ~np.isnan(misfits.repaired)
-            slips, others = (len(np.unique(values[each])) for each in (is_slip, ~is_slip))
+            values, fits = rows[misfits.rows, column], misfits.fits
+            slips, others = (len(np.unique(values[each])) for each in (fits, ~fits))
             unexplained[column] = max(others / max(slips, 1), 1)
-        return replace(blank, unexplained=unexplained)
+            totals[column] = _totals(rows[:, column], misfits.rows[fits])
+        for column in range(model.n_numbers, rows.shape[1]):
+            counts = np.bincount(rows[~np.isnan(rows[:, column]), column].astype(np.intp))
+            if counts[counts < MIN_LEVEL_ROWS].sum() <= RARE_SHARE * len(rows):
+                common[column] = np.flatnonzero(counts >= MIN_LEVEL_ROWS)
+        return replace(blank, unexplained=unexplained, totals=totals, common=common)
 
-    def find(self, rows: Floats, cells: Cells) -> list[Repair]:
+    def slips_and_exchanges(self, rows: Floats, cells: Cells) -> list[Repair]:
         exchanges = list(self._exchanges(rows, cells))
         taken = {each.row for each in exchanges}
         return exchanges + [each for each in self._slips(rows, cells) if each.row not in taken]
 
-    def _slips(self, rows: Floats, cells: Cells) -> Iterator[Repair]:
-        for column in self.digits:
-            at, repaired, chance, is_likely, lower, upper = self._misfits(rows, cells, column)
-            is_proved = (chance * self.unexplained[column] <= MAX_CHANCE) & ~np.isnan(repaired)
-            # A true extreme is seldom odd in one column alone.
-            others = (np.delete(cells.scores[at], column, axis=1) > self.threshold).sum(axis=1)
-            for i in np.flatnonzero(is_likely | is_proved):
-                witness = "only this repair fits, and hardly by chance" if is_proved[i] else ""
-                objection = "other cells of its row are odd too" if others[i] else ""
-                yield Repair(
-                    int(at[i]), column, repaired[i], None, (lower[i], upper[i]), witness, objection
-                )
+    def codes(self, rows: Floats, column: int, typed: Floats) -> Iterator[Repair]:
+        """The hidden cells that their rows contradict. `typed` has the column with none hidden."""
+        at = np.flatnonzero(np.isnan(rows[:, column]) & np.isfinite(typed))
+        # A level such as a shop tells what is usual, but only a measurement can contradict.
+        measured = rows[at]
+        measured[:, [each.column for each in self.model.levels]] = np.nan
+        cells = self.model.judge(measured, self.threshold)
+        lower, upper = cells.lower[:, column], cells.upper[:, column]
+        is_against = (typed[at] < lower / MIN_FACTOR) | (typed[at] > upper * MIN_FACTOR)
+        # A refund has just the size that its row predicts.
+        is_against &= (-typed[at] < lower) | (-typed[at] > upper)
+        for i in np.flatnonzero(is_against & (lower > 0) & self._is_tight(column, lower, upper)):
+            bounds = lower[i], upper[i]
+            yield Repair(CODE, int(at[i]), column, np.nan, bounds, "it contradicts its row")
+
+    def respellings(self, rows: Floats, cells: Cells, column: int) -> Iterator[Repair]:
+        """The outvoted levels of an entity that agrees on another. Each is a typo if it is near."""
+        at = np.flatnonzero(cells.scores[:, column] > self.threshold)
+        for ballot in (each for each in self.model.ballots if each.target.column == column):
+            expected = cells.expected[at, column]
+            for i in np.flatnonzero(ballot.keys_against(rows[at], expected) >= ENTITY_KEYS):
+                witness = "the other rows of its entity have that spelling"
+                yield Repair("typo", int(at[i]), column, expected[i], (np.nan, np.nan), witness)
 
     def _misfits(self, rows: Floats, cells: Cells, column: int) -> _Misfits:
         digits, values = self.digits[column], rows[:, column]
@@ -101,39 +116,48 @@ class Repairer:
         at = np.flatnonzero(((values < lower) | (values > upper)) & (lower < upper) & (values != 0))
         beyond = values[at] / np.clip(values[at], lower[at], upper[at])
         at = at[(beyond >= MIN_FACTOR) | (beyond <= 1 / MIN_FACTOR)]
-        values, lower, upper = values[at], lower[at], upper[at]
-        span = np.where(
-            np.sign(lower) == np.sign(upper), np.fmax(upper / lower, lower / upper), np.inf
+        lower, upper = lower[at], upper[at]
+        slips = digits.slips(values[at], cells.expected[at, column])
+        return _Misfits(
+            at, slips, (slips.repaired >= lower) & (slips.repaired <= upper), lower, upper
         )
 
-        tried = values[:, None] * _FACTORS
-        fits = (tried >= lower[:, None]) & (tried <= upper[:, None]) & digits.fits(tried)
-        factor = fits.argmax(axis=1)
-        is_flagged = cells.scores[at, column] > self.threshold
-        is_slip = (
-            (fits.sum(axis=1) == 1)
-            & (span < self._widest_span(column, values, is_flagged))
-            & (is_flagged | ~digits.fits(values))
-            & ~_may_be_code(values)
-            & ((factor != _SIGN) | (column in self.one_sided))
-        )
-        if not self.model.predictors(column):
-            # With nothing else to go by, a repair must be a value like those that were seen.
-            is_slip &= digits.is_ordinary(values * _FACTORS[factor])
-        repaired = np.where(is_slip, digits.multiplied(values, _FACTORS[factor]), np.nan)
-        chance = np.log10(span) * _chance_of_digits(digits, values, factor)
-        return _Misfits(at, repaired, chance, ~digits.fits(values) & fits.any(axis=1), lower, upper)
+    def _slips(self, rows: Floats, cells: Cells) -> Iterator[Repair]:
+        for column, digits in self.digits.items():
+            at, slips, fits, lower, upper = self._misfits(rows, cells, column)
+            values = rows[at, column]
+            has_extra_decimals = ~digits.fits(values)
+            fits &= (cells.scores[at, column] > self.threshold) | has_extra_decimals
+            span = _span(lower, upper)
+            chance = span * slips.chance * self.unexplained[column]
+            is_likely = (chance <= MAX_CHANCE) & ~digits.is_ordinary(values) & ~slips.is_round
+            is_close = is_likely & (slips.miss < MAX_MISS) & (span < MAX_SPAN)
+            is_close |= (slips.miss < EXACT_MISS) & self._is_tight(column, lower, upper)
+            is_close &= ~np.isnan(rows[at][:, self.model.predictors(column)]).all(axis=1)
+            is_close &= ~slips.is_round
+            for i in np.flatnonzero(fits & (is_close | is_likely | has_extra_decimals)).tolist():
+                row, witness = int(at[i]), "its row predicts the repair" if is_close[i] else ""
+                objection = self._objection(rows[row], cells.scores[row], [column])
+                if values[i] in self.totals[column]:
+                    objection = "it is the total of the rows beside it"
+                bounds = lower[i], upper[i]
+                yield Repair("slip", row, column, slips.repaired[i], bounds, witness, objection)
 
-    def _widest_span(self, column: int, values: Floats, is_flagged: Bools) -> Floats:
+    def _is_tight(self, column: int, lower: Floats, upper: Floats) -> Bools:
+        """Whether bounds are narrow in themselves, and beside the range of the column."""
         digits = self.digits[column]
-        alone = MAX_SPAN if self.model.predictors(column) else UNPREDICTED_SPAN
-        widest = np.where(
-            digits.fits(values), alone, np.where(is_flagged, MAX_SPAN, UNFLAGGED_SPAN)
-        )
-        widest = np.where(digits.fits(10 * values), widest, TWO_DECIMALS_SPAN)
-        if_round = ROUND_SPAN if self.model.predictors(column) else TIGHT_SPAN
-        widest = np.where(_is_round(values), if_round, widest)
-        return np.where(digits.is_ordinary(values), TIGHT_SPAN, widest)
+        return (_span(lower, upper) < TIGHT_SPAN) & (2 * (upper - lower) < digits.high - digits.low)
+
+    def _objection(self, row: Floats, scores: Floats, repaired: Sequence[int]) -> str:
+        """A true extreme is seldom odd in one column alone."""
+        is_odd = scores > self.threshold
+        for column, digits in self.digits.items():
+            least, most = digits.wide_range
+            is_odd[column] |= row[column] < least or row[column] > most
+        if np.delete(is_odd, repaired).any():
+            return "other cells of its row are odd too"
+        levels = ((row[i], common) for i, common in self.common.items() if not np.isnan(row[i]))
+        return "its row is of a rare sort" * any(level not in common for level, common in levels)
 
     def _exchanges(self, rows: Floats, cells: Cells) -> Iterator[Repair]:
         at, first, second = self._crossed(rows, cells)
@@ -144,11 +168,17 @@ class Repairer:
         fits = np.fmax(after.scores[each, first], after.scores[each, second]) <= ODD_SCORE
         fits &= ~(after.scores > self.threshold).any(axis=1)
         is_only = np.bincount(at[fits], minlength=len(rows))[at] == 1
-        for i in np.flatnonzero(fits & is_only):
-            for own, other in (int(first[i]), int(second[i])), (int(second[i]), int(first[i])):
+        for i in np.flatnonzero(fits & is_only).tolist():
+            row, pair = int(at[i]), [int(first[i]), int(second[i])]
+            a, b = (self.digits[column] for column in pair)
+            is_sure = _belongs(rows[row, pair[0]], a, b) and _belongs(rows[row, pair[1]], b, a)
+            is_sure |= all(self._is_tight(c, after.lower[i, c], after.upper[i, c]) for c in pair)
+            witness = "each fits the other's column alone" * bool(is_sure)
+            objection = self._objection(swapped[i], after.scores[i], pair)
+            for own, other in pair, pair[::-1]:
                 bounds = after.lower[i, own], after.upper[i, own]
                 yield Repair(
-                    int(at[i]), own, swapped[i, own], other, bounds, "each fits the other's column"
+                    "exchange", row, own, swapped[i, own], bounds, witness, objection, other
                 )
 
     def _crossed(self, rows: Floats, cells: Cells) -> Ints:
@@ -173,34 +203,24 @@ class Repairer:
         return np.hstack(found)
 
 
-def _chance_of_digits(digits: Digits, values: Floats, factor: Ints) -> Floats:
-    """Ten times too large, a value ends in a zero; ten times too small, it has a decimal more."""
-    if not digits.is_typed:
-        return np.where(factor == _SIGN, WRONG_SIGN_CHANCE, COMPUTED_CHANCE)
-    chance = np.array([*digits.round_share, *np.ones(len(POWERS)), WRONG_SIGN_CHANCE])[factor]
-    return np.where(digits.fits(values), chance, EXTRA_DECIMALS_CHANCE)
+def _span(lower: Floats, upper: Floats) -> Floats:
+    return np.where(np.sign(lower) == np.sign(upper), np.abs(np.log10(upper / lower)), np.inf)
 
 
-def _is_one_sided(values: Floats, digits: Digits) -> bool:
-    """Whether a column keeps well away from zero, and every value beyond mirrors one of its own."""
-    near, far = sorted([abs(digits.low), abs(digits.high)])
-    mirrored = -values[values * digits.high < 0]
-    is_narrow = digits.low * digits.high > 0 and far < SIGN_SPAN * near
-    return bool(is_narrow and digits.could_hold(mirrored).all())
+def _totals(values: Floats, rows: Ints) -> Floats:
+    """The values of those rows that are the sum of several rows just before or after them."""
+    found = []
+    for row in rows.tolist():
+        sides = values[max(row - MOST_ADDED, 0) : row][::-1], values[row + 1 : row + 1 + MOST_ADDED]
+        sums = np.concatenate([np.nancumsum(side)[1:] for side in sides])
+        found.append(np.isclose(sums, values[row], rtol=1e-7, atol=0).any())
+    return np.compress(found, values[rows])
 
 
-def _is_round(values: Floats) -> Bools:
-    """Such as 500, 2500 or 499.9, which true extremes often are: their zeros prove nothing."""
-    return _has_digits(values, r"\d5?|\d+99")
-
-
-def _may_be_code(values: Floats) -> Bools:
-    """One, minus one, and nines such as -99, 999.9 or 9990."""
-    may_be: Bools = _has_digits(values, "9+") | (np.abs(values) == 1)
-    return may_be
-
-
-def _has_digits(values: Floats, pattern: str) -> Bools:
-    """Whether the significant digits match the pattern."""
-    digits = (f"{abs(value):.6e}"[:8].replace(".", "").rstrip("0") for value in values)
-    return np.array([re.fullmatch(pattern, each) is not None for each in digits], dtype=bool)
+def _belongs(value: float, own: Digits, other: Digits) -> bool:
+    """Whether a value is foreign to its own column, and ordinary for the other."""
+    are_apart = own.high < other.low or other.high < own.low
+    # Where the ranges overlap, one column's true extreme lies in the other's range by itself.
+    is_ordinary = other.middle[0] <= value <= other.middle[1]
+    is_ordinary &= own.middle[1] < other.middle[0] or other.middle[1] < own.middle[0]
+    return not own.low <= value <= own.high and (are_apart or is_ordinary)

@@ -1,8 +1,8 @@
 """The rule `text`. It judges each distinct value once, by what it has learned of the column."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...profile import Profile
 from ...profile.codes import AMONG_NUMBERS, WITNESSED, KnownCodes
 from ...table import Column, ColumnType, Table
 from ...table.evidence import MANY, NOT_NUMERIC
+from ...table.roles import names_identifiers
 from ...table.spelling import Spelling, is_placeholder
 from ..base import Tags
 from ..check import ColumnCheck
@@ -20,6 +21,7 @@ from ..kinds import CODE
 from ..wording import quoted, times
 from .formats import Fault, Format, Spills, garbled
 from .rare import Tallies
+from .traits import Traits
 from .typos import Typos
 
 # Among a few distinct numbers, a word on more of the cells than this is one more level, like "5+".
@@ -35,6 +37,7 @@ class Vocabulary:
 
     counts: Mapping[str, int]
     codes: KnownCodes
+    holds_identifiers: bool
 
     def find(self, texts: list[str]) -> dict[str, Fault]:
         """What is wrong with these distinct texts. Of two faults, the more specific stands."""
@@ -67,7 +70,7 @@ class Vocabulary:
 
     @cached_property
     def _typos(self) -> Typos:
-        return Typos(self.counts)
+        return Typos(self.counts, self.holds_identifiers)
 
 
 @dataclass(frozen=True)
@@ -102,13 +105,18 @@ class AmongNumbers:
     def _remark(self, unit: str | None) -> str:
         if unit is None:
             return f", where {self.numbers:,} other cells are numbers"
-        if unit in ("", self.spelling.unit):
+        if unit == self.spelling.unit or not (unit or self.spelling.needs_unit):
             return ", which does not have the column's decimal mark"
         usual = f"are in {self.spelling.unit}" if self.spelling.unit else "have no unit"
         return f", where most numbers {usual}"
 
 
-KnownText: TypeAlias = tuple[ColumnType, AmongNumbers | Sequence[Vocabulary], Spills | None]
+class KnownText(NamedTuple):
+    type: ColumnType
+    # One for all groups, or a vocabulary for each.
+    words: AmongNumbers | Sequence[Vocabulary]
+    spills: Spills | None = None
+    traits: Traits = Traits({})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,27 +128,35 @@ class Text(ColumnCheck[KnownText]):
     def tags(self) -> Tags:
         return Tags(kind="typo", has_bounds=False, judges_text=True)
 
+    def learn(self, table: Table, columns: list[Column]) -> Mapping[Hashable, Any]:
+        traits = Traits.of(table)
+        return {k: v._replace(traits=traits) for k, v in super().learn(table, columns).items()}
+
     def learn_column(self, column: Column, table: Table) -> KnownText:
         if not column.is_text:
             # Numbers now, but a later batch may bring a "?" with it.
-            return column.type, AmongNumbers(Spelling(), len(column.series)), None
+            return KnownText(column.type, AmongNumbers(Spelling(), len(column.series)))
         # This reads even numbers that are stored as categories.
-        reading = column.evidence.reading(column.label)
+        reading = column.reading_of_cells()
         if isinstance(reading, Spelling) and column.evidence.numbers:
-            return column.type, AmongNumbers.of(reading, column), None
+            return KnownText(column.type, AmongNumbers.of(reading, column))
         tallies = Tallies.of(column.levels, table.groups)
         codes = Profile.of(column.as_text, table).codes
         pairs = list(
             zip(column.levels.values[tallies.levels].tolist(), tallies.counts.tolist(), strict=True)
         )
         vocabularies = [
-            Vocabulary({cell: count for cell, count in pairs[run] if isinstance(cell, str)}, codes)
+            Vocabulary(
+                {cell: count for cell, count in pairs[run] if isinstance(cell, str)},
+                codes,
+                names_identifiers(column.label),
+            )
             for run in tallies.runs(len(table.groups))
         ]
-        return column.type, vocabularies, Spills.of(column, table)
+        return KnownText(column.type, vocabularies, Spills.of(column, table))
 
     def find_in(self, state: KnownText, column: Column, table: Table, places: Ints) -> Findings:
-        learned, known, spills = state
+        learned, known, spills, traits = state
         if not column.is_text:
             return _findings(column, np.full(len(table), -1), [], ~column.missing)
         if learned.kind in ("number", "other"):
@@ -168,7 +184,7 @@ class Text(ColumnCheck[KnownText]):
         for row, fault in spills.find(column, table) if spills else ():
             per_row[row] = len(faults)
             faults.append(fault)
-        return _findings(column, per_row, faults, is_judged)
+        return traits.heard(_findings(column, per_row, faults, is_judged), table)
 
 
 def _findings(column: Column, per_row: Ints, faults: Sequence[Fault], is_judged: Bools) -> Findings:

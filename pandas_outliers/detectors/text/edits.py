@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,17 @@ _SPACING = re.compile(r"(?<!\d)[\s\u200b\ufeff]+|[\s\u200b\ufeff]+(?![\d\s])")
 _WORD = re.compile(r"[^\s\d!-@\[-`{-~]+")
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,/:]\d+)*")
-_DESIGNATOR = re.compile(r".{1,2}|[ivx]{3,4}|(.)\1+")
+_DESIGNATOR = re.compile(r".{1,2}|[ivx]{3,4}|x+[sl]|(.)\1+")
+_MINUS = re.compile(r"-(?!\w)")
+_DOUBLED_SPACE = re.compile(r"[ \t\u00a0]{2,}")
+_TOKEN = re.compile(rf"{_WORD.pattern}|\d+")
 # In shorter words, one letter more or less often makes another word.
-_FEWEST_LETTERS = 5
+_FEWEST_LETTERS, _FEWEST_IN_A_WORD = 5, 4
+# Characters for each edit allowed. In R's tables, most pairs that are less alike are true levels.
+_LENGTH_PER_EDIT = 10
+_MOST_EDITS = 3
+# However few keys went wrong, at most this share of the characters may differ.
+ALIKE = 0.4
 
 # Odd, so that it has an inverse in 64-bit arithmetic.
 _BASE = 0x9E3779B97F4A7C15
@@ -28,23 +37,43 @@ _INVERSE = pow(_BASE, -1, 2**64)
 _PER_HASH = 8
 
 
+def unpadded(text: str) -> str:
+    """The text without white space at its ends, and with no space doubled."""
+    return _DOUBLED_SPACE.sub(" ", text.strip())
+
+
+def words_of(text: str) -> list[tuple[str, bool]]:
+    """The words in lower case, each with whether it has a capital inside, as LaGrange does."""
+    words = _TOKEN.findall(unicodedata.normalize("NFC", text))
+    return [(word.lower(), has_inner_capital(word)) for word in words]
+
+
+def has_inner_capital(text: str) -> bool:
+    return any(a.islower() and b.isupper() for a, b in pairwise(text))
+
+
 def squeezed(text: str) -> str:
     """The text without what case, spacing and the encoding of accents add."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
     if text.isascii() and not _DIGIT.search(text):
-        return "".join(text.split()).casefold()
-    return " ".join(_SPACING.sub("", text).split()).casefold()
+        return "".join(text.split()).lower()
+    return " ".join(_SPACING.sub("", text).split()).lower()
 
 
 def tidy(text: str) -> str:
     """The text in lower case, with single spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", text).lower().split())
 
 
 def is_identifier(text: str) -> bool:
     """Whether it is like "001aB3x", in which case carries meaning."""
     return text.isalnum() and bool(_DIGIT.search(text)) and text not in (text.lower(), text.upper())
+
+
+def has_stray_letter(text: str, level: str) -> bool:
+    """Whether a letter stands in the place of a digit or sign, as in 1O23 for 1023."""
+    return any(old and new.isalpha() and not old.isalpha() for old, new in _changes(text, level))
 
 
 def numbers_in(text: str) -> tuple[str, ...]:
@@ -55,6 +84,19 @@ def may_be_one_typo(text: str, level: str) -> bool:
     return OSA.distance(text, level, score_cutoff=1) == 1 and not is_deliberate(text, level)
 
 
+def is_near(text: str, level: str) -> bool:
+    """Whether a few wrong keys explain the difference. Both are tidy."""
+    if squeezed(text) == squeezed(level):
+        return True
+    apart = OSA.distance(text, level)
+    if apart > ALIKE * max(len(text), len(level)) or is_deliberate(text, level):
+        return False
+    # As in successful and unsuccessful, or Knox and Knox II.
+    is_extended = text in level or level in text
+    allowed = min(1 + len(level) // _LENGTH_PER_EDIT, _MOST_EDITS)
+    return apart == 1 or (keys_between(text, level) <= allowed and not is_extended)
+
+
 def is_deliberate(text: str, level: str) -> bool:
     """Whether the two differ as identifiers do: A-101 and A-102, Type I and Type II, B+ and B-."""
     changes = _changes(text, level)
@@ -62,6 +104,8 @@ def is_deliberate(text: str, level: str) -> bool:
         # Only a letter in the place of another character is a typo, such as an O for a 0.
         return not all(old and new.isalpha() for old, new in changes)
     if any({old, new} & set("+<>=#*") for old, new in changes):
+        return True
+    if len(_MINUS.findall(text)) != len(_MINUS.findall(level)) and not all(map(all, changes)):
         return True
     ours, theirs = Counter(_WORD.findall(text)), Counter(_WORD.findall(level))
     differing = (ours - theirs) + (theirs - ours)
@@ -75,8 +119,8 @@ def keys_between(text: str, level: str) -> int:
     return len(replaced) + sum(not all(change) for change in changes)
 
 
-def common_typo(text: str, level: str) -> str | None:
-    """Where a letter was dropped, doubled or swapped: "inside" a word, at its "edge", or None."""
+def is_common_typo(text: str, level: str) -> bool:
+    """Whether a letter was dropped, doubled or swapped, where that seldom makes another word."""
     at = next((i for i, (a, b) in enumerate(zip(text, level, strict=False)) if a != b), None)
     at = min(len(text), len(level)) if at is None else at
     is_dropped = text == level[:at] + level[at + 1 :]
@@ -84,22 +128,14 @@ def common_typo(text: str, level: str) -> str | None:
     is_swapped = text == level[:at] + level[at : at + 2][::-1] + level[at + 2 :]
     letters = sum(map(len, _WORD.findall(level)))
     if not (is_dropped or is_doubled or is_swapped) or letters < _FEWEST_LETTERS:
-        return None
+        return False
+    before, touched = level[:at].rpartition(" ")[2], level[at - 1] if is_doubled else level[at]
+    word = before + level[at:].partition(" ")[0]
     # Letters beside digits are an identifier, such as the aircraft N3GLAA, and N3LGAA is another.
-    if _DIGIT.search(level[:at].rpartition(" ")[2] + level[at:].partition(" ")[0]):
-        return None
-    touched = level[at - 1] if is_doubled else level[at]
-    # One Chinese character is a word.
-    if unicodedata.east_asian_width(touched) == "W":
-        return None
-    if not is_dropped:
-        return "inside"
-    is_first = not level[at - 1 : at].isalpha()
-    if is_first and touched == "a":
-        # As in typical and atypical.
-        return None
-    is_double = level[at - 1 : at] == touched
-    return "edge" if not is_double and at in (0, len(level) - 1) else "inside"
+    if _DIGIT.search(word) or (touched.isalpha() and len(word) < _FEWEST_IN_A_WORD):
+        return False
+    # One Chinese character is a word, and a first letter makes atypical of typical.
+    return unicodedata.east_asian_width(touched) != "W" and not (is_dropped and not before)
 
 
 def _changes(text: str, level: str) -> list[tuple[str, str]]:

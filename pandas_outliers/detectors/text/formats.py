@@ -31,6 +31,9 @@ _LAST_WORD = re.compile(r"(.*[^\s,;|])[\s,;|]+([^\s,;|]+)\s*")
 _RARE_WHERE_FILLED = 0.01
 _COMMON_WHERE_EMPTY = 0.2
 
+# The one witness to which no row can object, since white space tells nothing apart.
+PADDED = "only stray white space differs"
+
 
 class Fault(NamedTuple):
     """What is wrong with one distinct value of a text column."""
@@ -92,29 +95,20 @@ class Format:
 
 
 def garbled(text: str, counts: Mapping[str, int]) -> Fault | None:
-    """The fault for UTF-8 that was read as Latin-1, or for a character lost in decoding."""
+    """The fault for text that was read in a wrong encoding, or lost a character in decoding."""
     if text.isascii():
         return None
     if "\ufffd" in text:
         return Fault("format", ": a character was lost in decoding")
-    repaired = text
-    while (again := _decoded(repaired)) is not None and again != repaired:
-        repaired = again
+    from ftfy import fix_encoding
+
+    repaired = fix_encoding(text)
     if repaired == text:
         return None
     remark = f": {quoted(repaired)} read in the wrong encoding"
     if repaired in counts:
         return Fault("typo", remark, repaired, "the decoded text is a level")
     return Fault("format", remark, repaired)
-
-
-def _decoded(text: str) -> str | None:
-    for encoding in ("cp1252", "latin-1"):
-        try:
-            return text.encode(encoding).decode()
-        except UnicodeError:
-            continue
-    return None
 
 
 def _shapes(texts: list[str], has_widths: bool) -> list[bytes]:

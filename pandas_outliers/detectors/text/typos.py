@@ -11,7 +11,7 @@ from ...lazy import cached_property
 from ..wording import quoted, times
 from . import edits
 from .edits import NearbyIndex
-from .formats import Fault
+from .formats import PADDED, Fault
 
 # How many times as common the right level must be. Case and spacing rarely carry meaning, so
 # they need least. A short text that recurs is a level of its own, like Iraq beside Iran, unless
@@ -21,11 +21,6 @@ COMMON = 8
 _RATIO_FOR_RECURRING = 50
 # A typo that is made more often than this may be meant.
 _MOST_REPEATS = 3
-# Characters for each edit allowed. In R's tables, most pairs that are less alike are true levels.
-_LENGTH_PER_EDIT = 10
-_MOST_EDITS = 3
-# However few keys went wrong, at most this share of the characters may differ.
-_ALIKE = 0.4
 _LONG = 8
 # Levels of up to so many characters differ in a letter or in case on purpose.
 _ABBREVIATION = 3
@@ -39,27 +34,42 @@ _COMPARED = 200
 _COMPARED_CHARACTERS = 5000
 _LONGEST = 300
 _BATCH = 10_000
-_RESPELLED = "only case or spacing differs"
+# A small closed set, such as of regions, has at most so many common levels. They fill nearly every
+# cell, while in an open one, such as of first names, a new level is no surprise.
+_SMALL_SET, _CLOSED = 60, 0.9
 
 
 class Typos:
     """The common levels of a column, indexed to find the one that a rare text was meant to be."""
 
-    def __init__(self, counts: Mapping[str, int]) -> None:
-        self.counts = counts
+    def __init__(self, typed: Mapping[str, int], holds_identifiers: bool) -> None:
+        self._typed, self._holds_identifiers = typed, holds_identifiers
+        # Spellings that differ only in stray white space count as one level.
+        self.counts = counts = dict(typed)
+        for text in [text for text in typed if edits.unpadded(text) != text]:
+            level = edits.unpadded(text)
+            counts[level] = counts.get(level, 0) + counts.pop(text)
         repeated = (level for level, count in counts.items() if count >= _RATIO_FOR_CASE)
         self.repeated = sorted(repeated, key=lambda level: (-counts[level], level))
         self.common = [level for level in self.repeated if counts[level] >= COMMON]
-        cells = sum(counts.values())
-        # In a closed list, such as of regions, nearly every cell holds a common level. In an open
-        # one, such as of first names, a new level is no surprise.
-        share = sum(counts[level] for level in self.common) / max(cells, 1)
-        self.is_closed, self.has_levels = share >= 0.9, share >= 0.5
+        share = sum(counts[level] for level in self.common) / max(sum(counts.values()), 1)
+        self.is_closed, self.has_levels = share >= _CLOSED, share >= 0.5
 
     def find(self, texts: Sequence[str]) -> dict[str, Fault]:
         """The typos among these distinct texts."""
         if not self.repeated:
             return {}
+        levels = {text: edits.unpadded(text) for text in texts}
+        found = self._find_unpadded(list(dict.fromkeys(levels.values())))
+        faults = {text: found[level] for text, level in levels.items() if level in found}
+        for text, level in levels.items():
+            count, others = self._typed.get(text, 0), self.counts.get(level, 0)
+            if text != level and level and count < others >= _RATIO_FOR_CASE and text not in faults:
+                remark = f" {times(max(count, 1))}: {quoted(level)} with stray white space"
+                faults[text] = Fault("typo", remark, level, PADDED)
+        return faults
+
+    def _find_unpadded(self, texts: Sequence[str]) -> dict[str, Fault]:
         most = self.counts[self.repeated[0]]
         rare = [text for text in texts if _RATIO_FOR_CASE * self._count(text) <= most]
         found = {text: fault for text in rare if (fault := self._respelled(text))}
@@ -78,7 +88,21 @@ class Typos:
 
     def _fault(self, text: str, level: str, witness: str = "", objection: str = "") -> Fault:
         remark = f" {times(self._count(text))}, and {quoted(level)} {times(self.counts[level])}"
-        return Fault("typo", remark, level, witness, objection)
+        if level in self._always_padded:
+            level, objection = self._always_padded[level], "that spelling has stray white space"
+        return Fault("typo", remark, level, "" if self._holds_identifiers else witness, objection)
+
+    @cached_property
+    def _always_padded(self) -> dict[str, str]:
+        """The one spelling of each level that has no other, where that is padded."""
+        padded = {edits.unpadded(text): text for text in self._typed if text not in self.counts}
+        return {key: text for key, text in padded.items() if self._typed[text] == self.counts[key]}
+
+    @property
+    def _as_closed_set(self) -> str:
+        """The witness that the column itself is, if any."""
+        is_small = self.is_closed and len(self.common) <= _SMALL_SET
+        return "the column is a small closed set of levels" if is_small else ""
 
     def _settled(self, fault: Fault, found: Mapping[str, Fault]) -> str | None:
         while (further := found.get(fault.suggestion or "")) and further.is_sure:
@@ -103,22 +127,28 @@ class Typos:
             or (edits.is_identifier(text) and edits.is_identifier(level))
         ):
             return None
-        if len(key) > _ABBREVIATION or text.split() == level.split():
-            return self._fault(text, level, _RESPELLED)
+        if len(key) > _ABBREVIATION and not self._case_matters:
+            # New Town is not Newtown, nor LaMar Lamar.
+            has_same_words = edits.words_of(text) == edits.words_of(level)
+            return self._fault(
+                text, level, "the words are the same" if has_same_words else self._as_closed_set
+            )
         if ratio < COMMON or (count > _MOST_REPEATS and ratio < _RATIO_FOR_RECURRING):
             return None
-        return self._fault(
-            text, level, _RESPELLED, "case tells other levels apart" if self._case_matters else ""
-        )
+        objection = "case tells other levels apart" if self._case_matters else ""
+        return self._fault(text, level, self._as_closed_set, objection)
 
     @cached_property
     def _case_matters(self) -> bool:
-        """Whether short levels differ only in case, as the genotypes AA and Aa do."""
-        return any(
-            len(key) <= _ABBREVIATION and COMMON * self.counts[levels[1]] > self.counts[levels[0]]
-            for key, levels in self._spellings.items()
-            if levels[1:] and self.counts[levels[1]] >= COMMON
-        )
+        """Whether common levels differ only in case, as the genotypes AaBb and AABB do."""
+        for key, levels in self._spellings.items():
+            least = max(self.counts[levels[0]] / COMMON, COMMON - 1)
+            rivals = [level for level in levels if self.counts[level] > least]
+            if rivals[1:] and (
+                len(key) <= _ABBREVIATION or any(map(edits.has_inner_capital, rivals))
+            ):
+                return True
+        return False
 
     @cached_property
     def _tidy(self) -> dict[str, str]:
@@ -149,7 +179,7 @@ class Typos:
             ratios = [self.counts[self._tidy[k]] / self.counts[self._tidy[keys[i]]] for k in others]
             peers = [k for k, r in zip(others, ratios, strict=True) if 1 / COMMON < r < COMMON]
             near += bool(peers)
-            typos += any(edits.common_typo(keys[i], other) for other in peers)
+            typos += any(edits.is_common_typo(keys[i], other) for other in peers)
         return (near > max(2, _CROWDED * len(keys)), typos > max(1, _CROWDED_BY_TYPOS * len(keys)))
 
     @cached_property
@@ -168,18 +198,12 @@ class Typos:
         near = [k for k in neighbors if self.counts[self._tidy[k]] >= COMMON * count]
         if not near or self._tidy.get(key, text) != text:
             return None
-        typos = [(other, where) for other in near if (where := edits.common_typo(key, other))]
-        if not typos:
-            return self._possible(text, self._tidy[near[0]]) if self.has_levels else None
-        level = self._tidy[typos[0][0]]
-        is_plain = len(typos) == 1 and (
-            self.has_levels if typos[0][1] == "inside" else self.is_closed
-        )
-        possible, is_crowded = self._possible(text, level), self._crowding[1]
-        if count > _MOST_REPEATS or not is_plain or (is_crowded and not possible):
+        typos = [other for other in near if edits.is_common_typo(key, other)]
+        level = self._tidy[(typos or near)[0]]
+        possible = self._possible(text, level) if typos or self.has_levels else None
+        if len(typos) != 1 or count > _MOST_REPEATS or not self.has_levels or self._crowding[1]:
             return possible
-        objection = "true levels lie as close" if is_crowded else ""
-        return self._fault(text, level, "one mistyped letter", objection)
+        return self._fault(text, level, self._as_closed_set)
 
     def _possible(self, text: str, level: str) -> Fault | None:
         count, length = self._count(text), len(level.strip())
@@ -198,11 +222,8 @@ class Typos:
         for i, other in self._most_alike(texts, keys):
             text, key = texts[i], keys[i]
             fault = None if text in found else self._possible(text, self._tidy[other])
-            allowed = (
-                1 + len(other) // _LENGTH_PER_EDIT if self._count(text) <= _MOST_REPEATS else 1
-            )
-            is_near = fault and 0 < edits.keys_between(key, other) <= min(allowed, _MOST_EDITS)
-            if fault and is_near and not edits.is_deliberate(key, other):
+            may_recur = self._count(text) <= _MOST_REPEATS or edits.keys_between(key, other) == 1
+            if fault and may_recur and key != other and edits.is_near(key, other):
                 found[text] = fault
         return found
 
@@ -211,7 +232,9 @@ class Typos:
         levels = list(self._tidy)[:_COMPARED]
         levels = levels[: np.searchsorted(np.cumsum([*map(len, levels)]), _COMPARED_CHARACTERS)]
         counts = np.array([self.counts[self._tidy[key]] for key in levels])
-        apart = process.cdist(keys, levels, scorer=OSA.normalized_distance, score_cutoff=_ALIKE)
+        apart = process.cdist(
+            keys, levels, scorer=OSA.normalized_distance, score_cutoff=edits.ALIKE
+        )
         apart[counts < COMMON * np.array([[self._count(text)] for text in texts])] = 1
         rows = np.flatnonzero(apart.min(axis=1) < 1).tolist()
         return [(i, levels[apart[i].argmin()]) for i in rows]

@@ -14,6 +14,7 @@ from ...detectors.wording import counted, shortened
 from ...errors import CannotRun, silenced
 from ...table import Table
 from ...table.selection import NoUsableColumn
+from ...table.writing import obstacle_to_numbers
 from ...verb import Verb
 from ..explain import Explain, explained
 from . import page
@@ -146,16 +147,13 @@ def _opening(findings: Sequence[Entry], detection: Detection, adviser: Adviser) 
 def _notes(detection: Detection, strange: int, repeated: int) -> list[str]:
     """What else is worth knowing, beside the flagged cells."""
     sentences = []
-    if as_text := detection.plan.conversions:
-        names = _names([column.name for column in as_text])
-        sentences.append(f"Numbers are stored as text in {names}.")
-        mixed = [column for column in as_text if np.any(column.unread)]
-        if mixed:
-            which = "them" if len(mixed) == len(as_text) else _names([c.name for c in mixed])
-            word = shortened(str(mixed[0].series[mixed[0].unread].iloc[0]), 40)
-            sentences.append(f"clean() cannot convert {which} while there is text like “{word}”.")
-        else:
-            sentences.append("clean() converts them.")
+    if as_text := detection.plan.spelled:
+        sentences.append(f"Numbers are stored as text in {_names([c.name for c in as_text])}.")
+        obstacles = [(c.name, why) for c in as_text if (why := obstacle_to_numbers(c.whole))]
+        for name, why in obstacles[:_MOST_NAMES]:
+            sentences.append(f"clean() leaves {_names([name])} as text: {why}.")
+        if len(obstacles) < len(as_text):
+            sentences.append(f"clean() converts {'the others' if obstacles else 'them'}.")
     if repeated:
         verb = "repeats" if repeated == 1 else "repeat"
         sentences.append(f"{counted(repeated, 'row')} {verb} an earlier row exactly.")
