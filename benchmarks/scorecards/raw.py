@@ -117,7 +117,10 @@ def score(labels=DATA / "raw", files=DATA / "raw" / "tables", note=lambda *words
                 pairs.drop_duplicates().head(5).to_numpy().tolist(),
             )
         for column in table.columns[
-            [a.kind not in "iuf" and b.kind in "iuf" for a, b in zip(table.dtypes, cleaned.dtypes)]
+            [
+                a.kind not in "iuf" and b.kind in "iuf"
+                for a, b in zip(table.dtypes, cleaned.dtypes, strict=True)
+            ]
         ]:
             pairs = pd.concat([table[column], cleaned[column]], axis=1).dropna().drop_duplicates()
             merged = pairs.iloc[:, 1].duplicated(keep=False)
