@@ -104,8 +104,8 @@ class Auditing(AccessorBase[DataT]):
 
         A code for "missing" becomes missing. A slipped decimal point or sign, two exchanged cells
         and a typo get their right values. Those are the cells that :meth:`report` grades as errors.
-        A text column becomes numbers if all of it then reads as numbers. A check that cannot run
-        gives a warning.
+        Each needs a witness beside its own oddness. A text column becomes numbers where nothing is
+        lost by that. A check that cannot run gives a warning.
 
         Parameters
         ----------
@@ -136,7 +136,8 @@ class Auditing(AccessorBase[DataT]):
 
         Equal indexes are matched by position, and others by their labels, which must then be
         unique. So call this before any ``reset_index`` that follows :meth:`drop`. Text that only
-        became the same number is no change. Columns that only one side has are not compared.
+        became numbers has one line for its column, with the first cell. Columns that only one side
+        has are not compared.
 
         Parameters
         ----------
@@ -147,7 +148,7 @@ class Auditing(AccessorBase[DataT]):
         -------
         DataFrame
             A line per changed cell and per dropped row, indexed by row label: ``change``
-            ("changed" or "dropped"), ``column``, ``before`` and ``after``.
+            ("changed", "converted" or "dropped"), ``column``, ``before`` and ``after``.
 
         Examples
         --------

@@ -111,7 +111,8 @@ class Call:
         treated = self._trial.treated(self.verb.called) if tags.widens != "never" else []
         integers = [r.column.position for r in treated if r.column.series.dtype.kind in "iub"]
         meta = declared(meta, integers, may_stay_whole=tags.widens == "for missing")
-        texts = [column.position for column in Plan(treated).spelled if tags.converts_text]
+        spelled = Plan(treated).spelled if tags.converts_text else []
+        texts = [c.position for c in spelled if c.spelling and not c.spelling.obstacle]
         meta = declared_as_numbers(meta, texts)
         if tags.changes_cells:
             meta = with_unknown_levels(meta, [r.column.position for r in treated])

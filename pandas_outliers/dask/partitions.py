@@ -95,11 +95,12 @@ class Scan:
     facts: dict[int, Facts]
     evidence: dict[int, Evidence]
 
-    @property
-    def readings(self) -> dict[Hashable, Spelling | str]:
-        labels = Table(self.representatives, Request()).labels
-        numbers = [facts for i, facts in self.facts.items() if i not in self.evidence]
-        decimal = cache(partial(decimal_mark, self.evidence.values(), numbers))
+    def readings(self, request: Request) -> dict[Hashable, Spelling | str]:
+        table = Table(self.representatives, request)
+        labels, withheld = table.labels, table.withheld
+        texts = [each for i, each in self.evidence.items() if i not in withheld]
+        numbers = [x for i, x in self.facts.items() if i not in withheld and i not in self.evidence]
+        decimal = cache(partial(decimal_mark, texts, numbers))
         return {labels[i]: each.reading(labels[i], decimal) for i, each in self.evidence.items()}
 
 
@@ -109,12 +110,16 @@ def scan(partitions: Partitions) -> Table:
         merge = partial(_merge_scans, partitions.request)
         found = partitions.reduce(_scan, merge)
         # Numbers stored as text have facts only once their spelling is known.
-        if spellings := {k: v for k, v in found.readings.items() if isinstance(v, Spelling)}:
+        if spellings := {
+            k: v for k, v in found.readings(partitions.request).items() if isinstance(v, Spelling)
+        }:
             late = partitions.reduce(partial(_text_facts, spellings), _added)
             found = replace(found, facts=found.facts | late)
         partitions.scans.append(found)
     [found] = partitions.scans
-    table = Table(found.representatives, partitions.request).with_readings(found.readings)
+    table = Table(found.representatives, partitions.request).with_readings(
+        found.readings(partitions.request)
+    )
     for position, facts in found.facts.items():
         table.columns[position].facts = facts
     return table

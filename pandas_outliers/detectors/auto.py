@@ -178,7 +178,7 @@ def _in_column(
 
     return found.changed(
         kinds=lambda _: np.where(strengths() > 0, CODE, found.kinds),
-        witnesses=lambda _: witnesses(column, found.flagged, strengths()),
+        witnesses=lambda _: witnesses(strengths()),
         foreign=lambda _: strengths() >= FOREIGN,
         reasons=reasons,
         clipped=clipped,

@@ -60,7 +60,7 @@ class Codes(ColumnCheck[KnownCodes]):
         if self.values is not None:
             return known
         profiles = [Profile.of(column, table) for column in columns if column.kind == "number"]
-        return {**known, **with_witnesses(profiles)}
+        return {**known, **with_witnesses(profiles, table.timeline.source is not None)}
 
     def learn_column(self, column: Column, table: Table) -> KnownCodes:
         if self.values is not None:
@@ -92,22 +92,17 @@ class Codes(ColumnCheck[KnownCodes]):
                 others = good.at(np.stack([0 * good.count, good.count]))
             return code_reasons(column, groups, found.flagged, strengths[mask], others)
 
-        def named(found: Findings) -> Objects:
-            if state.are_given:
-                return found.per_flag("the caller's word")
-            return witnesses(column, found.flagged, strengths[mask])
-
         return Findings(
             column,
             mask,
             self.name,
             CODE,
             scores=lambda _: np.where(
-                column.missing & ~mask, np.nan, mask / (1 + (strengths < WITNESSED))
+                column.missing & ~mask, np.nan, mask * np.where(strengths == WITNESSED, 1, 0.5)
             ),
             expected=np.array([np.nan]),
             reasons=reasons,
-            witnesses=named,
+            witnesses=lambda _: witnesses(strengths[mask]),
             foreign=lambda _: strengths[mask] >= FOREIGN,
         )
 

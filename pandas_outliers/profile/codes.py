@@ -18,7 +18,6 @@ from .sides import FAR_GAP, FEWEST_FOR_A_SIGN, MANY_LEVELS, OUTWARD, Cut, Sides
 # How much speaks for a code. The first is too little to flag a value, and only names a far one.
 # A foreign value is out of place in its column, as a holiday's sales of 0 are too.
 REPEATED, POSSIBLE, FOREIGN, WITNESSED = 1, 2, 3, 4
-AMONG_NUMBERS = "a placeholder among numbers"
 # 999.9 must match after a trip through float32, while 99,999,998 must not match 99,999,999.
 _FLOAT32_ROUNDING = 1e-7
 # A survey has a few codes at most, such as 97, 98, 99 and -9.
@@ -66,8 +65,8 @@ class NumberCodes(NamedTuple):
         lower, upper = take_samples(self.nines_beyond, samples)
         is_far = (values < lower) | (values > upper)
         is_far[is_far] = _is_telling(values[is_far])
-        found = is_far * np.int8(FOREIGN)
-        found[is_far] += values[is_far] < 0
+        found = np.zeros(len(values), dtype=np.int8)
+        found[is_far] = np.where(values[is_far] < 0, WITNESSED, FOREIGN)
         for i in np.flatnonzero(~np.isnan(self.candidates).all(axis=1)):
             code, strength = self.candidates[i], self.strengths[i]
             slack = np.where(code == np.rint(code), 0, _FLOAT32_ROUNDING * np.abs(code))
@@ -143,8 +142,8 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
         are_nines = is_cut & is_as_typed & _far_nines(sides, good)
         negatives = (is_cut & (values < 0) & ~are_nines)[:, 0].sum(axis=0)
         is_foreign = are_nines | (is_cut & is_as_typed & _foreign_sign(sides, good, negatives))
-        is_witnessed = are_nines & ((values < 0) | (repeats > 1))
-        is_witnessed |= is_foreign & is_nines(values) & (repeats >= _WELL_FILLED)
+        is_witnessed = is_foreign & is_nines(values) & ((values < 0) | (repeats > 1))
+        is_witnessed &= ~_may_be_true_nines(sides, good, is_witnessed)
         # Several different negatives in a positive column are wrong signs, such as refunds.
         may_be_code = is_cut & ((values >= 0) | (negatives <= 2) | (good.inner[0] > 0))
         # Instruments and file formats write huge numbers for "no data".
@@ -155,7 +154,7 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
             [is_witnessed, is_foreign, is_possible, is_repeated],
             [WITNESSED, FOREIGN, POSSIBLE, REPEATED],
         )
-    furthest = np.fmax.reduce(np.where(strengths >= FOREIGN, np.nan, ends), initial=-np.inf)
+    furthest = np.fmax.reduce(np.where(strengths == WITNESSED, np.nan, ends), initial=-np.inf)
     far = good.inner + FAR_GAP * good.inner.sum(axis=0)
     beyond = OUTWARD * np.maximum(far, furthest + _NEARBY * np.abs(furthest))
     values, strengths = np.concatenate(values), np.concatenate(strengths)
@@ -167,17 +166,8 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
     )
 
 
-def witnesses(column: Column, rows: Ints, strengths: Ints) -> Objects:
-    """In words, what shows these cells to be codes; "" where nothing does."""
-    values = column.values[rows] if column.holds_numbers else np.full(len(rows), np.nan)
-    named = [
-        "",
-        AMONG_NUMBERS,
-        "far nines that are negative or recur",
-        "other columns or groups have it too",
-    ]
-    which = np.select([strengths < WITNESSED, np.isnan(values), is_nines(values)], [0, 1, 2], 3)
-    return np.array(named, dtype=object).take(which)
+def witnesses(strengths: Ints) -> Objects:
+    return np.where(strengths == WITNESSED, "its column or its table proves it", "").astype(object)
 
 
 def is_nines(values: Floats) -> Bools:
@@ -227,6 +217,15 @@ def _far_nines(sides: Sides, good: Cut) -> Bools:
     # Among prices of 19, 29 and 49, one of 99 is no surprise.
     ends_in_nine = (~is_cut & (values % 10 == 9)).sum(axis=0)
     return found & ((values < 0) | (2 * ends_in_nine <= (~is_cut & (repeats > 0)).sum(axis=0)))  # type: ignore[no-any-return]
+
+
+def _may_be_true_nines(sides: Sides, good: Cut, are_codes: Bools) -> Bools:
+    """A pressure of 999 just below the others, or a refund of a common price of 999."""
+    ends, repeats = sides.ends, sides.repeats
+    is_just_below = (OUTWARD < 0) & (ends < (1 - _NEARBY) * good.inner) & (ends < 0)
+    mirrors = (ends[:, None, 1:] == ends) & ~are_codes[:, None, 1:]
+    is_refund = (mirrors * repeats[:, None, 1:]).max(axis=0) > repeats
+    return np.asarray(is_just_below | (is_refund & (repeats < _WELL_FILLED)))
 
 
 def _foreign_sign(sides: Sides, good: Cut, negatives: Ints) -> Bools:

@@ -67,6 +67,8 @@ _BY_CHANCE = 3
 # factor of those of the positives.
 _FEWEST_REFUNDS, _VARIED, _ABOUT_THE_SIZE = 24, 5, 3.0
 
+_MOST_LEVELS_MIRRORED = 0.75
+
 
 # The outermost values never enter the fit, so that errors cannot stretch their own bound.
 _IGNORED_SHARE = 0.07
@@ -348,6 +350,10 @@ def have_refunds(sides: Sides) -> Bools:
     is_varied = values.is_as_typed & (sides.ends[_VARIED - 1, 0] > 0) & (sides.median[1] >= 0)
     if not is_varied.any():
         return np.asarray(is_varied)
+    # A survey has a few codes such as -1, -8 and -9, which stand for only some of its levels.
+    is_negative, levels = sides.ends[:, 0] > 0, (sides.ends[:, 1] > 0).sum(axis=0)
+    has_nines = (is_nines(sides.ends[:, 0]) & is_negative).any(axis=0)
+    is_varied &= ~has_nines | (is_negative.sum(axis=0) >= _MOST_LEVELS_MIRRORED * levels)
     negatives, others = values.count_beyond(np.zeros(len(values.count)))
     quartiles = np.array([[0.25], [0.5], [0.75]])
     ranks = [(1 - quartiles) * (negatives - 1), values.count - 1 - (1 - quartiles) * (others - 1)]

@@ -83,6 +83,8 @@ class Digits(NamedTuple):
         # Such as 500, 2500 or 499.9; or 510,000 where the others are like 52,341.
         is_round = _has_digits(values, r"\d5?|\d+99")
         is_round |= is_multiple(repaired, self.place + 2) & (self.round_share[1] < LARGE_SHARE)
+        is_short = _has_digits(values, r"\d\d") & is_multiple(repaired, self.place + 1)
+        is_round |= is_short & (self.round_share[0] < 0.5)
         return Slips(
             repaired, np.abs(repaired / expected - 1), self._chance(values, factor), is_round
         )

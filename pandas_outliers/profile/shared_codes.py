@@ -25,16 +25,18 @@ class _Sighting(NamedTuple):
     may_be_true: bool
 
 
-def with_witnesses(profiles: Sequence[Profile]) -> dict[Hashable, KnownCodes]:
+def with_witnesses(profiles: Sequence[Profile], has_time: bool) -> dict[Hashable, KnownCodes]:
     """By label, the codes of those columns in which other columns or groups witness a value."""
     sightings = defaultdict(list)
     for profile in profiles:
         candidates, strengths, _ = profile.bounds.codes
         for value in np.unique(candidates[strengths >= FOREIGN]).tolist():
-            sightings[value].append(_sighting(profile, value))
+            # Along time, every shop and machine has its own days off.
+            if value or not has_time:
+                sightings[value].append(_sighting(profile, value))
     witnessed = defaultdict(list)
     for value, seen in sightings.items():
-        for own in (each for each in seen if _is_witnessed(each, seen)):
+        for own in _witnessed(seen):
             witnessed[own.profile].append(value)
     return {each.column.label: _promoted(each, values) for each, values in witnessed.items()}
 
@@ -48,17 +50,16 @@ def _sighting(profile: Profile, value: float) -> _Sighting:
     return _Sighting(profile, rows, int(is_foreign.sum()), bool(value >= 0 or mirrors.all()))
 
 
-def _is_witnessed(own: _Sighting, seen: Sequence[_Sighting]) -> bool:
-    others = (each for each in seen if each is not own)
-    return (own.groups > 1 and not own.may_be_true) or any(_confirms(x, own) for x in others)
-
-
-def _confirms(other: _Sighting, own: _Sighting) -> bool:
-    """One true event shows in several columns at once, so a value that may be true needs others."""
-    if not (own.may_be_true and other.may_be_true):
-        return True
-    shared = len(np.intersect1d(own.rows, other.rows, assume_unique=True))
-    return 2 * shared < min(len(own.rows), len(other.rows))
+def _witnessed(seen: Sequence[_Sighting]) -> list[_Sighting]:
+    """Of the columns that have one value, those in which it is a code."""
+    if not all(each.may_be_true for each in seen):
+        return list(seen) if len(seen) > 1 or seen[0].groups > 1 else []
+    sizes = np.array([len(each.rows) for each in seen])
+    shared = np.array([[len(np.intersect1d(a.rows, b.rows, True)) for b in seen] for a in seen])
+    # One true event shows in the same rows of several columns, so only other rows are a witness.
+    is_event = (2 * shared > np.maximum.outer(sizes, sizes)).sum(axis=1) > 1
+    is_witness = (2 * shared < np.minimum.outer(sizes, sizes)) & ~is_event
+    return [seen[i] for i in np.flatnonzero(is_witness.any(axis=1) & ~is_event)]
 
 
 def _promoted(profile: Profile, values: list[float]) -> KnownCodes:

@@ -1,5 +1,6 @@
 """What became of a table: its changed cells, converted columns and dropped rows."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,11 @@ def changes(table: Table, original: Any) -> pd.DataFrame:
     for old, new in _column_pairs(source, table):
         before = Column(old.series.take(sources), old.label, old.position)
         is_converted = old.is_text and new.series.dtype.kind in "iuf"
-        if is_converted and old.may_spell_numbers:
-            before = before.with_reading(old.reading)
-        is_same = _are_same(before, new)
+        readings = [before]
+        if is_converted and (spelling := old.spelling):
+            # Another column, or a fitted rule, may have decided its decimal mark.
+            readings = [before.with_reading(replace(spelling, decimal=mark)) for mark in ".,"]
+        is_same = max((_are_same(each, new) for each in readings), key=np.count_nonzero)
         example = np.flatnonzero(is_same & ~new.missing)[:1] if is_converted else sources[:0]
         if len(listed := np.append(example, np.flatnonzero(~is_same))):
             rows.append(sources[listed])

@@ -35,8 +35,9 @@ _MULTIPLIERS = frozenset(
 )
 # Where these are spent, a comma groups thousands.
 _WITH_DECIMAL_POINT = frozenset({"$", "US$", "£", "¥", "₹", "Rs", "Rs.", "USD", "GBP", "INR"})
+_VERSION = re.compile(r"9+(\.9+|,99?)")
 # More distinct decimals than this are measurements, and not versions or diagnoses.
-_MOST_LEVELS = 200
+_MOST_LEVELS = 2_000
 _OPEN = "nothing shows whether a mark before three digits groups thousands"
 _HOW_TO_READ = "Give read_csv its thousands= and decimal=, or remove the mark with str.replace"
 
@@ -84,8 +85,8 @@ class Evidence:
                 padded += from_zero
             elif form.digits in ("9.999", "9,999"):
                 fractions[form.digits[1]] += from_zero
-            if re.fullmatch(r"9+\.9+", form.digits) and not (form.unit or form.negative):
-                decimals += digits[: _MOST_LEVELS + 1]
+            if _VERSION.fullmatch(form.digits) and not (form.is_amount or form.negative):
+                decimals += [text.replace(",", ".") for text in digits[: _MOST_LEVELS + 1]]
         words = [i for i in np.flatnonzero(~numeric).tolist() if not is_placeholder(cells[i])]
         in_words = int(counts[words].sum())
         return cls(
@@ -165,7 +166,7 @@ class Evidence:
             return NOT_NUMERIC
         if decimal is None:
             return "undecidable spelling: both decimal points and decimal commas"
-        is_open = not decimal and self._open_marks() and not (decimal := of_table())
+        is_open = not decimal and self.open_marks() and not (decimal := of_table())
         if is_open and self._may_group_by_points():
             return f"undecidable spelling: 1.200 beside 850 may be 1.2 or 1,200. {_HOW_TO_READ}"
         obstacle = f"{_OPEN}. {_HOW_TO_READ}" if is_open else self._what_zeros_tell()
@@ -205,9 +206,9 @@ class Evidence:
         fewest = min(places.values(), default=0)
         is_ragged = any(cell[-1] == "0" and count > fewest for cell, count in places.items())
         are_levels = 2 * len(cells) <= self.numbers or len({*map(float, cells)}) < len(cells)
-        return "its last zeros tell levels apart, as in 3.1 and 3.10" * (is_ragged and are_levels)
+        return "its last zeros tell levels apart, as in 3.10" if is_ragged and are_levels else ""
 
-    def _open_marks(self) -> set[str]:
+    def open_marks(self) -> set[str]:
         """The marks in cells such as 1,509, which are numbers in both spellings."""
         both = (form.digits for form in self.forms if form.allows(".") and form.allows(","))
         return set("".join(both)) & set(".,")
@@ -215,12 +216,12 @@ class Evidence:
     def suggests_a_point(self) -> bool:
         """Whether its commas seem to group thousands: beside 850, or after a dollar sign."""
         hints = (form.digits == "999" or form.unit in _WITH_DECIMAL_POINT for form in self.forms)
-        return self._open_marks() == {","} and any(hints)
+        return self.open_marks() == {","} and any(hints)
 
     def may_have_a_comma(self) -> bool:
         """Whether anything hints at a decimal comma, or at points that group thousands."""
         in_europe = any(form.unit in ("€", "EUR", "kr", "R$") for form in self.forms)
-        return self._may_group_by_points() or (in_europe and bool(self._open_marks()))
+        return self._may_group_by_points() or (in_europe and bool(self.open_marks()))
 
     def _may_group_by_points(self) -> bool:
         """Whether there are hundreds without a point, and three digits after every point."""
@@ -296,8 +297,12 @@ def decimal_mark(texts: Iterable[Evidence], numbers: Iterable[Facts]) -> str:
     spelled = [each for each in texts if each.is_mostly_numbers and not each.labels]
     if proved := {each.proved_decimal() for each in spelled} - {""}:
         return (proved.pop() or "") if len(proved) == 1 else ""
-    # Fractions in a numeric column were read with a point, unless they came from a spreadsheet.
-    has_fractions = not all(each.whole for each in numbers)
+    # Fractions in a numeric column were read with a point, though three decimals may be misread
+    # thousands. Cells with a unit were typed by a person, whose spelling may differ.
+    has_fractions = any(each.decimals not in (0, 3) for each in numbers)
+    has_fractions &= not any(
+        each.open_marks() and any(f.suffix for f in each.forms) for each in spelled
+    )
     is_likely = has_fractions or any(each.suggests_a_point() for each in spelled)
     return "." if is_likely and not any(each.may_have_a_comma() for each in spelled) else ""
 

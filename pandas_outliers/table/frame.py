@@ -13,6 +13,7 @@ from ..errors import suggestion
 from ..lazy import cached_property
 from .column import Column
 from .evidence import decimal_mark
+from .stored import undecided
 
 Data: TypeAlias = pd.DataFrame | pd.Series
 
@@ -48,7 +49,7 @@ class Frame:
 
     @cached_property
     def columns(self) -> list[Column]:
-        return _columns(self.data, cache(partial(_decimal_mark, self.data)))
+        return _columns(self.data, cache(partial(_decimal_mark, self.data, self.request)))
 
     @cached_property
     def excluded(self) -> set[int]:
@@ -150,8 +151,11 @@ def _columns(data: Data, decimal: Callable[[], str]) -> list[Column]:
     return [Column(series, label, i, decimal) for i, (label, series) in enumerate(items)]
 
 
-def _decimal_mark(data: Data) -> str:
+def _decimal_mark(data: Data, request: Request) -> str:
     """From columns of its own: columns that held each other would stay in memory after the call."""
-    columns = _columns(data, str)
+    frame = Frame(data, request)
+    columns = [
+        c for c in _columns(data, undecided) if frame.is_series or c.position not in frame.excluded
+    ]
     texts = (column.evidence for column in columns if column.may_spell_numbers)
     return decimal_mark(texts, (c.facts for c in columns if not c.is_text and c.kind == "number"))

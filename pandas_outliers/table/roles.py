@@ -80,9 +80,12 @@ class Facts:
     increasing: bool
     lowest: float
     highest: float
+    # The most that the first values have: 0, 2 for up to two, 3, or 4 for more.
+    decimals: int
 
     @classmethod
     def of(cls, present: Floats, rows: int, unread: int) -> "Facts":
+        first = present[:1000]
         return cls(
             rows,
             len(present),
@@ -92,6 +95,7 @@ class Facts:
             increasing=bool((present[1:] > present[:-1]).all()),
             lowest=float(present.min(initial=np.inf)),
             highest=float(present.max(initial=-np.inf)),
+            decimals=next((n for n in (0, 2, 3) if np.array_equal(first, first.round(n))), 4),
         )
 
     def __add__(self, other: "Facts") -> "Facts":
@@ -104,6 +108,7 @@ class Facts:
             self.increasing and other.increasing and self.highest < other.lowest,
             min(self.lowest, other.lowest),
             max(self.highest, other.highest),
+            max(self.decimals, other.decimals),
         )
 
     @property

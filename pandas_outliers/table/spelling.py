@@ -67,6 +67,11 @@ class Form(NamedTuple):
         return self.prefix.strip() + (suffix.removesuffix("s") if len(suffix) > 2 else suffix)
 
     @property
+    def is_amount(self) -> bool:
+        """Whether it is money or a percentage, and so surely no label."""
+        return re.fullmatch(rf"[%‰]|{_CURRENCY}", self.unit) is not None
+
+    @property
     def width(self) -> int:
         """The digits before any decimals."""
         return re.sub(r"[.,](9{1,2}|9{4,})$", "", self.digits).count("9")

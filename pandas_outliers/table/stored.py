@@ -39,11 +39,19 @@ _SAMPLE = 256
 _MANY_WORDS = 64
 
 
+def undecided() -> str:
+    return ""
+
+
 class StoredColumn:
     """A column with its place in the table. `Column` adds its values as numbers."""
 
     def __init__(
-        self, series: pd.Series, label: Hashable, position: int, decimal: Callable[[], str] = str
+        self,
+        series: pd.Series,
+        label: Hashable,
+        position: int,
+        decimal: Callable[[], str] = undecided,
     ) -> None:
         self.series = series
         self.label = label

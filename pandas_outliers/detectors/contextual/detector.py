@@ -124,7 +124,9 @@ class Contextual(Check[Learned]):
         places: Ints,
     ) -> list[Findings]:
         repairs = _proposed(state.repairers, predicted, places)
-        found = [state.traits.heard(predicted.findings(c, repairs), table) for c in columns]
+        found = [
+            state.traits.with_objections(predicted.findings(c, repairs), table) for c in columns
+        ]
         why = "their column or group has too few values, or the group is unseen."
         with one_warning():
             for each in found:
@@ -207,11 +209,13 @@ def _proposed(
             continue
         rows, cells = predicted.rows[own], predicted.cells.take(own)
         found = repairer.slips_and_exchanges(rows, cells)
-        for place, column in enumerate(predicted.columns):
-            if place >= predicted.layout.n_numbers:
-                found += repairer.respellings(rows, cells, place)
-            elif place in repairer.digits and column.hidden is not None:
-                found += repairer.codes(rows, place, column.whole.values[own])
+        for place in range(predicted.layout.n_numbers, rows.shape[1]):
+            found += repairer.respellings(rows, cells, place)
+        if hiding := [i for i in repairer.digits if predicted.columns[i].hidden is not None]:
+            typed = rows.copy()
+            for place in hiding:
+                typed[:, place] = predicted.columns[place].whole.values[own]
+            found += repairer.codes(rows, typed)
         repairs += [each._replace(row=int(every[own][each.row])) for each in found]
     return [each for each in repairs if each.kind != "typo" or predicted.is_typo(each)]
 

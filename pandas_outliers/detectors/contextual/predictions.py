@@ -9,7 +9,6 @@ import numpy as np
 
 from ...arrays import Floats, Ints, Objects
 from ...table import Column, Groups
-from ...table.roles import names_identifiers
 from ...table.writing import clip_to
 from .. import wording
 from ..findings import Findings
@@ -83,14 +82,11 @@ class Predictions:
 
     def is_typo(self, repair: Repair) -> bool:
         """Whether a level is a misspelling of the one that would replace it."""
-        column = self.columns[repair.column]
-        cell = column.series.iloc[repair.row]
+        cell = self.columns[repair.column].series.iloc[repair.row]
         [level] = self.layout.decode(repair.column, np.array([repair.value]))
         if not (isinstance(cell, str) and isinstance(level, str)) or level != edits.unpadded(level):
             return False
-        # One identifier is near another by design, unless it has a letter where none can be.
-        may_be_meant = names_identifiers(column.label) and not edits.has_stray_letter(cell, level)
-        return edits.is_near(edits.tidy(cell), edits.tidy(level)) and not may_be_meant
+        return edits.is_near(edits.tidy(cell), edits.tidy(level))
 
     def _settled(self, column: Column, cells: Cells, repairs: dict[int, Repair]) -> Cells:
         """With rounding and the repairs accounted for."""

@@ -18,6 +18,7 @@ from .model import Cells, Model
 MIN_FACTOR = 2.0  # a slip lies beyond its bounds by this factor
 MAX_SPAN = 1.0  # within wider bounds, some repair fits any value
 MAX_CHANCE = 0.18  # that a wrong value of another kind would have a repair that fits
+MAX_UNEXPLAINED = 4  # with more far values for each slip, the column has true spikes
 MAX_MISS = 0.2  # of the prediction, by a repair for which the value's digits and size speak too
 TIGHT_SPAN, EXACT_MISS = 0.15, 0.02  # where the row is all that speaks
 GROSS_SCORE = 8.0  # an exchanged value that is ordinary for its column must score this high
@@ -84,20 +85,32 @@ class Repairer:
         taken = {each.row for each in exchanges}
         return exchanges + [each for each in self._slips(rows, cells) if each.row not in taken]
 
-    def codes(self, rows: Floats, column: int, typed: Floats) -> Iterator[Repair]:
-        """The hidden cells that their rows contradict. `typed` has the column with none hidden."""
-        at = np.flatnonzero(np.isnan(rows[:, column]) & np.isfinite(typed))
+    def codes(self, rows: Floats, typed: Floats) -> Iterator[Repair]:
+        """The hidden numbers that their rows contradict. `typed` has the rows with none hidden."""
+        at = np.flatnonzero((np.isnan(rows) & np.isfinite(typed)).any(axis=1))
+        measured, typed = rows[at], typed[at]
+        is_hidden = np.isnan(measured) & np.isfinite(typed)
         # A level such as a shop tells what is usual, but only a measurement can contradict.
-        measured = rows[at]
         measured[:, [each.column for each in self.model.levels]] = np.nan
         cells = self.model.judge(measured, self.threshold)
-        lower, upper = cells.lower[:, column], cells.upper[:, column]
-        is_against = (typed[at] < lower / MIN_FACTOR) | (typed[at] > upper * MIN_FACTOR)
+        # Nor can a twin of the column contradict a zero: not every invoice is paid.
+        for column in self.digits:
+            lower, upper = cells.lower[:, [column]], cells.upper[:, [column]]
+            is_twin = (measured >= lower) & (measured <= upper)
+            measured[is_twin & (is_hidden & (typed == 0))[:, [column]]] = np.nan
+        cells = self.model.judge(measured, self.threshold)
+        is_against = is_hidden & (cells.lower > 0)
+        is_against &= (typed < cells.lower / MIN_FACTOR) | (typed > cells.upper * MIN_FACTOR)
         # A refund has just the size that its row predicts.
-        is_against &= (-typed[at] < lower) | (-typed[at] > upper)
-        for i in np.flatnonzero(is_against & (lower > 0) & self._is_tight(column, lower, upper)):
-            bounds = lower[i], upper[i]
-            yield Repair(CODE, int(at[i]), column, np.nan, bounds, "it contradicts its row")
+        is_against &= (-typed < cells.lower) | (-typed > cells.upper)
+        for column in range(rows.shape[1]):
+            bounds = cells.lower[:, column], cells.upper[:, column]
+            is_against[:, column] &= column in self.digits and self._is_tight(column, *bounds)
+        # The zeros of one row have one cause.
+        is_against[(is_hidden & (typed == 0) & ~is_against).any(axis=1)] = False
+        for i, column in np.argwhere(is_against).tolist():
+            ends = cells.lower[i, column], cells.upper[i, column]
+            yield Repair(CODE, int(at[i]), column, np.nan, ends, "it contradicts its row")
 
     def respellings(self, rows: Floats, cells: Cells, column: int) -> Iterator[Repair]:
         """The outvoted levels of an entity that agrees on another. Each is a typo if it is near."""
@@ -134,7 +147,7 @@ class Repairer:
             is_close = is_likely & (slips.miss < MAX_MISS) & (span < MAX_SPAN)
             is_close |= (slips.miss < EXACT_MISS) & self._is_tight(column, lower, upper)
             is_close &= ~np.isnan(rows[at][:, self.model.predictors(column)]).all(axis=1)
-            is_close &= ~slips.is_round
+            is_close &= ~slips.is_round & (self.unexplained[column] <= MAX_UNEXPLAINED)
             for i in np.flatnonzero(fits & (is_close | is_likely | has_extra_decimals)).tolist():
                 row, witness = int(at[i]), "its row predicts the repair" if is_close[i] else ""
                 objection = self._objection(rows[row], cells.scores[row], [column])
@@ -157,7 +170,7 @@ class Repairer:
         if np.delete(is_odd, repaired).any():
             return "other cells of its row are odd too"
         levels = ((row[i], common) for i, common in self.common.items() if not np.isnan(row[i]))
-        return "its row is of a rare sort" * any(level not in common for level, common in levels)
+        return "its row is of a rare sort" if any(x not in common for x, common in levels) else ""
 
     def _exchanges(self, rows: Floats, cells: Cells) -> Iterator[Repair]:
         at, first, second = self._crossed(rows, cells)
@@ -173,7 +186,9 @@ class Repairer:
             a, b = (self.digits[column] for column in pair)
             is_sure = _belongs(rows[row, pair[0]], a, b) and _belongs(rows[row, pair[1]], b, a)
             is_sure |= all(self._is_tight(c, after.lower[i, c], after.upper[i, c]) for c in pair)
-            witness = "each fits the other's column alone" * bool(is_sure)
+            # A zero or a level may stand in either column, as a debit and a credit do.
+            is_sure &= all(rows[row, c] and not self.model.has_levels(c) for c in pair)
+            witness = "each fits the other's column alone" if is_sure else ""
             objection = self._objection(swapped[i], after.scores[i], pair)
             for own, other in pair, pair[::-1]:
                 bounds = after.lower[i, own], after.upper[i, own]

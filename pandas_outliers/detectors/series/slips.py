@@ -23,6 +23,7 @@ _MOST_SLIPS = 0.02
 class SlipsInTime(Rule):
     """A check of the audit. It flags just the readings that it has a repair for."""
 
+    # Its flags are spikes, and `explain` names only the rules that a user can call.
     name = "spike"
 
     @property
@@ -62,9 +63,11 @@ class _Jumps:
     def repaired(self, column: Column, table: Table) -> Floats:
         """For each row, its repair or NaN."""
         found, readings = np.full(len(table), np.nan), self.track.readings
-        series = readings.series_of(self.places)
-        for each in np.unique(series):
-            own, start = series == each, readings.starts[each]
+        series, firsts, counts = np.unique(
+            readings.series_of(self.places), True, return_counts=True
+        )
+        for each, first, count in zip(series, firsts, counts, strict=True):
+            own, start = slice(first, first + count), readings.starts[each]
             values = readings.values[start : readings.ends[each]]
             if (np.abs(values[1:] / values[:-1] - 1) < _CLOSE).mean() >= _NEARLY_ALL:
                 digits = Profile.of(column, table).digits[table.groups.row_ids[self.rows[own][0]]]
@@ -76,6 +79,8 @@ def _unslipped(values: Floats, places: Ints, digits: Digits) -> Floats:
     neighbours = np.stack([values[places - 1], values[places + 1]])
     slips = digits.slips(values[places], neighbours.mean(axis=0))
     is_slip = (np.abs(slips.repaired / neighbours - 1) < _CLOSE).all(axis=0)
+    # A payment may be reversed the next day.
+    is_slip &= values[places] != -neighbours[0]
     # A series with true spikes has one of just that size now and then.
     is_rare = len(places) / 2 < is_slip.sum() <= max(_MOST_SLIPS * len(values), 1)
     return np.where(

@@ -9,10 +9,9 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...lazy import cached_property
 from ...profile import Profile
-from ...profile.codes import AMONG_NUMBERS, WITNESSED, KnownCodes
+from ...profile.codes import WITNESSED, KnownCodes
 from ...table import Column, ColumnType, Table
 from ...table.evidence import MANY, NOT_NUMERIC
-from ...table.roles import names_identifiers
 from ...table.spelling import Spelling, is_placeholder
 from ..base import Tags
 from ..check import ColumnCheck
@@ -27,7 +26,7 @@ from .typos import Typos
 # Among a few distinct numbers, a word on more of the cells than this is one more level, like "5+".
 _RARE_WORD = 0.02
 _AMONG_NUMBERS = Fault(
-    CODE, " among numbers: a placeholder for a missing value", None, AMONG_NUMBERS
+    CODE, " among numbers: a placeholder for a missing value", None, "it is among numbers"
 )
 
 
@@ -37,7 +36,6 @@ class Vocabulary:
 
     counts: Mapping[str, int]
     codes: KnownCodes
-    holds_identifiers: bool
 
     def find(self, texts: list[str]) -> dict[str, Fault]:
         """What is wrong with these distinct texts. Of two faults, the more specific stands."""
@@ -70,7 +68,7 @@ class Vocabulary:
 
     @cached_property
     def _typos(self) -> Typos:
-        return Typos(self.counts, self.holds_identifiers)
+        return Typos(self.counts)
 
 
 @dataclass(frozen=True)
@@ -149,7 +147,6 @@ class Text(ColumnCheck[KnownText]):
             Vocabulary(
                 {cell: count for cell, count in pairs[run] if isinstance(cell, str)},
                 codes,
-                names_identifiers(column.label),
             )
             for run in tallies.runs(len(table.groups))
         ]
@@ -184,7 +181,7 @@ class Text(ColumnCheck[KnownText]):
         for row, fault in spills.find(column, table) if spills else ():
             per_row[row] = len(faults)
             faults.append(fault)
-        return traits.heard(_findings(column, per_row, faults, is_judged), table)
+        return traits.with_objections(_findings(column, per_row, faults, is_judged), table)
 
 
 def _findings(column: Column, per_row: Ints, faults: Sequence[Fault], is_judged: Bools) -> Findings:

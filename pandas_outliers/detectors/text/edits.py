@@ -52,6 +52,12 @@ def has_inner_capital(text: str) -> bool:
     return any(a.islower() and b.isupper() for a, b in pairwise(text))
 
 
+def differ_as_typed(text: str, level: str) -> bool:
+    """Whether habit or caps lock explains their case, as it does not for the units mW and MBps."""
+    are_plain = all(each in (each.lower(), each.upper(), each.title()) for each in (text, level))
+    return are_plain or text == level.swapcase()
+
+
 def squeezed(text: str) -> str:
     """The text without what case, spacing and the encoding of accents add."""
     if not text.isascii():

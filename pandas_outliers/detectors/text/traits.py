@@ -1,20 +1,22 @@
-"""What the rows of a level have in common, so that a row can object to being given that level."""
+"""What objects to a respelling: a row unlike those of the level, or a column of identifiers."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...arrays import Bools, Ints, Objects, subsample
-from ...table import Column, Table
+from ...table import Column, ColumnType, Table
 from ...table.levels import Levels
+from ...table.roles import names_identifiers
 from ..findings import Findings
 from . import edits
 from .formats import PADDED
 
-_ROWS = 20_000
+# The rows that are kept, and the columns that are consulted, so that the time stays linear.
+_ROWS, _MOST_TRAITS = 20_000, 50
 # A column is a trait of levels if two rows of one level differ in it at most this share as often as
 # any two rows do. A level's own rows must tell it apart too: at most this share of the other rows
 # have its values.
@@ -24,11 +26,16 @@ _DIFFERING, _SHARED = 0.7, 0.9
 _NEW_BY_CHANCE = 0.15
 
 
+class _Sample(NamedTuple):
+    type: ColumnType
+    levels: Levels
+
+
 @dataclass(frozen=True)
 class Traits:
-    """By label, a sample of each column whose values repeat."""
+    """By label, the same rows of each column whose values repeat."""
 
-    samples: Mapping[Hashable, Levels]
+    samples: Mapping[Hashable, _Sample]
 
     @classmethod
     def of(cls, table: Table) -> "Traits":
@@ -36,62 +43,80 @@ class Traits:
         for column in table.columns if len(table.columns) > 1 and table.labels.is_unique else ():
             if column.position not in table.withheld:
                 cells = _cells(column, rows)
-                if len((levels := Levels.of(cells)).values) < levels.counts.sum():
-                    samples[column.label] = levels
+                levels = Levels.of(pd.Series(cells, dtype=cells.dtype))
+                if 2 * np.count_nonzero(levels.counts == 1) < levels.counts.sum():
+                    samples[column.label] = _Sample(column.type, levels)
         return cls(samples)
 
-    def heard(self, found: Findings, table: Table) -> Findings:
-        """With an objection to each typo whose row is unlike all rows of the suggested level."""
-        if found.column.holds_numbers or found.column.label not in self.samples:
+    def with_objections(self, found: Findings, table: Table) -> Findings:
+        if found.column.holds_numbers:
             return found
         return found.changed(objections=lambda _: self._objections(found, table))
 
     def _objections(self, found: Findings, table: Table) -> Objects:
-        objections, own = found.objections.copy(), self.samples[found.column.label]
+        objections, column = found.objections.copy(), found.column
         at = np.flatnonzero((found.kinds == "typo") & ~np.isin(found.witnesses, ["", PADDED]))
-        wanted = own.index.get_indexer(pd.Index(found.suggestions[at], dtype=object))
-        for label, other in self.samples.items() if len(at) else ():
-            if other is not own and table.has(label):
-                trait, rows = table.column(label), found.flagged[at]
-                is_unlike = _are_unlike(own, wanted, other, _cells(trait, rows))
-                objections[at[is_unlike]] = f"the rows of that level have another {trait.name}"
+        rows, levels = found.flagged[at], found.suggestions[at]
+        if len(at) and column.label in self.samples:
+            own = self.samples[column.label].levels
+            wanted = own.index.get_indexer(pd.Index(levels, dtype=object))
+            for label, (learned, other) in list(self.samples.items())[:_MOST_TRAITS]:
+                if other is not own and (trait := _read(table, label, learned)):
+                    is_unlike = _are_unlike(own, wanted, other, _cells(trait, rows))
+                    objections[at[is_unlike]] = f"the rows of that level have another {trait.name}"
+        if names_identifiers(column.label):
+            # One identifier is near another by design, unless it has a letter where none can be.
+            pairs = zip(column.series.iloc[rows], levels, strict=True)
+            may_be_meant = np.array([not edits.has_stray_letter(*each) for each in pairs], bool)
+            objections[at[may_be_meant]] = "the column holds identifiers"
         return objections
 
 
-def _cells(column: Column, rows: Ints) -> pd.Series:
+def _read(table: Table, label: Hashable, learned: ColumnType) -> Column | None:
+    """A column that is gone, or now holds something else, has nothing to say."""
+    try:
+        return table.column(label).read_as(learned) if table.has(label) else None
+    except TypeError:
+        return None
+
+
+def _cells(column: Column, rows: Ints) -> Any:
     """Missing where they are hidden, and as numbers where they are spelt so."""
     if column.holds_numbers:
-        return pd.Series(column.absolute.values[rows])
+        return column.values[rows]
     if not column.is_text:
-        return pd.Series(np.full(len(rows), np.nan))
-    return pd.Series(np.append(column.levels.values, np.nan)[column.levels.ids[rows]], dtype=object)
+        return np.full(len(rows), np.nan)
+    return np.append(column.levels.values, np.nan)[column.levels.ids[rows]]
 
 
-def _are_unlike(own: Levels, wanted: Ints, other: Levels, cells: pd.Series) -> Bools:
+def _are_unlike(own: Levels, wanted: Ints, other: Levels, cells: Any) -> Bools:
     """Whether each cell is new to the rows of its wanted level, where that is a surprise."""
     is_known, width = (own.ids >= 0) & (other.ids >= 0), len(other.values)
     pairs, counts = np.unique(own.ids[is_known] * width + other.ids[is_known], return_counts=True)
+    ids = other.index.get_indexer(pd.Index(cells, dtype=object))
+    is_new: Bools = pd.notna(cells) & ((ids < 0) | ~np.isin(wanted * width + ids, pairs))
+    if not is_new.any():
+        return is_new
     level, value = np.divmod(pairs, width)
 
     def per_level(weights: Any) -> Any:
         # The last entry is for a level that the sample lacks.
         return np.bincount(level, weights, len(own.values) + 1)
 
-    sizes, singles, totals = per_level(counts), per_level(counts == 1), np.bincount(value, counts)
-    others_alike = per_level(totals[value]) - sizes
-    is_trait = (singles < _NEW_BY_CHANCE * sizes) & (
-        others_alike <= _SHARED * (counts.sum() - sizes)
-    )
+    sizes, totals = per_level(counts), np.bincount(value, counts)
+    is_trait = per_level(counts == 1) < _NEW_BY_CHANCE * sizes
+    is_trait &= per_level(totals[value]) - sizes <= _SHARED * (counts.sum() - sizes)
     is_trait &= _differing(counts, sizes[level]) <= _DIFFERING * _differing(totals, totals.sum())
-
-    ids = other.index.get_indexer(pd.Index(cells, dtype=object))
-    is_new = cells.notna().to_numpy() & ((ids < 0) | ~np.isin(wanted * width + ids, pairs))
-    is_unlike: Bools = is_trait[wanted] & is_new
+    # It is no chance either that a rare spelling falls on a column's one exception.
+    singles = np.flatnonzero(other.counts == 1)
+    is_exception = np.isin(ids, singles) & (len(singles) == 1) & (sizes[wanted] > 0)
+    is_unlike: Bools = is_new & (is_trait[wanted] | is_exception)
     for i in np.flatnonzero(is_unlike).tolist():
         start, end = np.searchsorted(level, [wanted[i], wanted[i] + 1])
-        is_unlike[i] = not _is_typo_of(
-            cells.iloc[i], other.values[value[start + counts[start:end].argmax()]]
-        )
+        usual = other.values[value[start + counts[start:end].argmax()]]
+        # A second typo in the row does not make it another thing.
+        if isinstance(cells[i], str) and isinstance(usual, str):
+            is_unlike[i] = not edits.is_near(edits.tidy(cells[i]), edits.tidy(usual))
     return is_unlike
 
 
@@ -100,12 +125,3 @@ def _differing(counts: Any, sizes: Any) -> float:
     weights = counts * (sizes > 1)
     differing = (weights * (sizes - counts) / np.maximum(sizes - 1, 1)).sum()
     return float(differing / max(weights.sum(), 1))
-
-
-def _is_typo_of(cell: object, usual: object) -> bool:
-    """A second typo in the row does not make it another thing."""
-    return (
-        isinstance(cell, str)
-        and isinstance(usual, str)
-        and edits.is_near(edits.tidy(cell), edits.tidy(usual))
-    )

@@ -42,8 +42,8 @@ _SMALL_SET, _CLOSED = 60, 0.9
 class Typos:
     """The common levels of a column, indexed to find the one that a rare text was meant to be."""
 
-    def __init__(self, typed: Mapping[str, int], holds_identifiers: bool) -> None:
-        self._typed, self._holds_identifiers = typed, holds_identifiers
+    def __init__(self, typed: Mapping[str, int]) -> None:
+        self._typed = typed
         # Spellings that differ only in stray white space count as one level.
         self.counts = counts = dict(typed)
         for text in [text for text in typed if edits.unpadded(text) != text]:
@@ -57,14 +57,13 @@ class Typos:
 
     def find(self, texts: Sequence[str]) -> dict[str, Fault]:
         """The typos among these distinct texts."""
-        if not self.repeated:
-            return {}
         levels = {text: edits.unpadded(text) for text in texts}
-        found = self._find_unpadded(list(dict.fromkeys(levels.values())))
+        found = self._find_unpadded(list(dict.fromkeys(levels.values()))) if self.repeated else {}
         faults = {text: found[level] for text, level in levels.items() if level in found}
         for text, level in levels.items():
-            count, others = self._typed.get(text, 0), self.counts.get(level, 0)
-            if text != level and level and count < others >= _RATIO_FOR_CASE and text not in faults:
+            count = self._typed.get(text, 0)
+            has_other_spellings = self.counts.get(level, 0) > count
+            if level and text != level and has_other_spellings and text not in faults:
                 remark = f" {times(max(count, 1))}: {quoted(level)} with stray white space"
                 faults[text] = Fault("typo", remark, level, PADDED)
         return faults
@@ -90,7 +89,7 @@ class Typos:
         remark = f" {times(self._count(text))}, and {quoted(level)} {times(self.counts[level])}"
         if level in self._always_padded:
             level, objection = self._always_padded[level], "that spelling has stray white space"
-        return Fault("typo", remark, level, "" if self._holds_identifiers else witness, objection)
+        return Fault("typo", remark, level, witness, objection)
 
     @cached_property
     def _always_padded(self) -> dict[str, str]:
@@ -127,6 +126,8 @@ class Typos:
             or (edits.is_identifier(text) and edits.is_identifier(level))
         ):
             return None
+        if len(key) <= _ABBREVIATION + 1 and not edits.differ_as_typed(text, level):
+            return self._possible(text, level)
         if len(key) > _ABBREVIATION and not self._case_matters:
             # New Town is not Newtown, nor LaMar Lamar.
             has_same_words = edits.words_of(text) == edits.words_of(level)
