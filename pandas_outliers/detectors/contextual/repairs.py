@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...profile.codes import is_like_nines
 from ...profile.digits import Digits, Slips
 from ...stats.blame import ODD_SCORE
 from ..kinds import CODE
@@ -99,7 +100,8 @@ class Repairer:
             is_twin = (measured >= lower) & (measured <= upper)
             measured[is_twin & (is_hidden & (typed == 0))[:, [column]]] = np.nan
         cells = self.model.judge(measured, self.threshold)
-        is_against = is_hidden & (cells.lower > 0)
+        # Any other heap is more likely a true level than a code, however ill it fits its rows.
+        is_against = is_hidden & ((typed <= 0) | is_like_nines(typed)) & (cells.lower > 0)
         is_against &= (typed < cells.lower / MIN_FACTOR) | (typed > cells.upper * MIN_FACTOR)
         # A refund has just the size that its row predicts.
         is_against &= (-typed < cells.lower) | (-typed > cells.upper)
