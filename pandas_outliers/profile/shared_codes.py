@@ -59,7 +59,7 @@ def _witnessed(seen: Sequence[_Sighting]) -> list[_Sighting]:
     # One true event shows in the same rows of several columns, so only other rows are a witness.
     is_event = (2 * shared > np.maximum.outer(sizes, sizes)).sum(axis=1) > 1
     is_witness = (2 * shared < np.minimum.outer(sizes, sizes)) & ~is_event
-    return [seen[i] for i in np.flatnonzero(is_witness.any(axis=1) & ~is_event)]
+    return [seen[i] for i in np.flatnonzero(is_witness.any(axis=1) & ~is_event).tolist()]
 
 
 def _promoted(profile: Profile, values: list[float]) -> KnownCodes:

@@ -27,8 +27,8 @@ class Levels:
     ids: Ints
 
     @classmethod
-    def of(cls, series: pd.Series) -> "Levels":
-        ids, distinct = series.factorize()
+    def of(cls, cells: pd.Series | np.ndarray) -> "Levels":
+        ids, distinct = pd.factorize(cells)
         counts = np.bincount(ids + 1, minlength=len(distinct) + 1)[1:]
         return cls(np.asarray(distinct.astype(object), dtype=object), counts, ids)
 
@@ -38,7 +38,14 @@ class Levels:
 
     def without(self, hidden: Bools) -> "Levels":
         """As if these rows were missing."""
-        kept = Levels.of(pd.Series(self.ids).where(~hidden & (self.ids >= 0)))
+        return self._with_ids(np.where(hidden, -1, self.ids))
+
+    def take(self, rows: Ints) -> "Levels":
+        """As if these were all the rows."""
+        return self._with_ids(self.ids[rows])
+
+    def _with_ids(self, ids: Ints) -> "Levels":
+        kept = Levels.of(np.where(ids >= 0, ids, np.nan))
         return Levels(self.values[kept.values.astype(np.intp)], kept.counts, kept.ids)
 
     @cached_property

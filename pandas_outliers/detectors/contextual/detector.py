@@ -217,7 +217,10 @@ def _proposed(
                 typed[:, place] = predicted.columns[place].whole.values[own]
             found += repairer.codes(rows, typed)
         repairs += [each._replace(row=int(every[own][each.row])) for each in found]
-    return [each for each in repairs if each.kind != "typo" or predicted.is_typo(each)]
+    kept = [each for each in repairs if each.kind != "typo"]
+    for place in sorted({each.column for each in repairs if each.kind == "typo"}):
+        kept += predicted.typos_among(place, [each for each in repairs if each.column == place])
+    return kept
 
 
 def _within_limit(selection: ColumnSelection, helpers: int) -> ColumnSelection:

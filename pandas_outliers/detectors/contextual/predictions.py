@@ -1,6 +1,6 @@
 """A table's cells as the rest of their rows predict them, and the findings that follow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -80,13 +80,15 @@ class Predictions:
             ],
         )
 
-    def is_typo(self, repair: Repair) -> bool:
-        """Whether a level is a misspelling of the one that would replace it."""
-        cell = self.columns[repair.column].series.iloc[repair.row]
-        [level] = self.layout.decode(repair.column, np.array([repair.value]))
-        if not (isinstance(cell, str) and isinstance(level, str)) or level != edits.unpadded(level):
-            return False
-        return edits.is_near(edits.tidy(cell), edits.tidy(level))
+    def typos_among(self, place: int, proposed: Sequence[Repair]) -> Iterator[Repair]:
+        """Those whose level is a misspelling of the one that would replace it."""
+        cells = self.columns[place].series.iloc[[each.row for each in proposed]].tolist()
+        levels = self.layout.decode(place, np.array([each.value for each in proposed]))
+        for repair, cell, level in zip(proposed, cells, levels, strict=True):
+            are_text = isinstance(cell, str) and isinstance(level, str)
+            is_level = are_text and level == edits.unpadded(level)
+            if is_level and edits.is_near(edits.tidy(cell), edits.tidy(level)):
+                yield repair
 
     def _settled(self, column: Column, cells: Cells, repairs: dict[int, Repair]) -> Cells:
         """With rounding and the repairs accounted for."""

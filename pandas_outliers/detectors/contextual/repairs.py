@@ -75,7 +75,7 @@ class Repairer:
             slips, others = (len(np.unique(values[each])) for each in (fits, ~fits))
             unexplained[column] = max(others / max(slips, 1), 1)
             totals[column] = _totals(rows[:, column], misfits.rows[fits])
-        for column in range(model.n_numbers, rows.shape[1]):
+        for column in range(model.n_numbers, rows.shape[1]) if digits else ():
             counts = np.bincount(rows[~np.isnan(rows[:, column]), column].astype(np.intp))
             if counts[counts < MIN_LEVEL_ROWS].sum() <= RARE_SHARE * len(rows):
                 common[column] = np.flatnonzero(counts >= MIN_LEVEL_ROWS)

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...arrays import Bools, Ints, Objects, subsample
+from ...lazy import cached_property
 from ...table import Column, ColumnType, Table
 from ...table.levels import Levels
 from ...table.roles import names_identifiers
@@ -26,9 +27,18 @@ _DIFFERING, _SHARED = 0.7, 0.9
 _NEW_BY_CHANCE = 0.15
 
 
-class _Sample(NamedTuple):
+@dataclass(frozen=True)
+class _Sample:
     type: ColumnType
     levels: Levels
+
+    def ids_of(self, cells: Objects) -> Ints:
+        """Each cell's position among the levels, or -1. For a few cells, pandas is far slower."""
+        return np.array([self._ids.get(cell, -1) for cell in cells], dtype=np.intp)
+
+    @cached_property
+    def _ids(self) -> dict[Any, int]:
+        return {value: i for i, value in enumerate(self.levels.values)}
 
 
 @dataclass(frozen=True)
@@ -39,13 +49,15 @@ class Traits:
 
     @classmethod
     def of(cls, table: Table) -> "Traits":
+        columns = [column for column in table.columns if column.position not in table.withheld]
+        if len(columns) < 2 or not table.labels.is_unique or not any(map(_has_words, columns)):
+            return cls({})
         rows, samples = subsample(len(table), _ROWS), {}
-        for column in table.columns if len(table.columns) > 1 and table.labels.is_unique else ():
-            if column.position not in table.withheld:
-                cells = _cells(column, rows)
-                levels = Levels.of(pd.Series(cells, dtype=cells.dtype))
-                if 2 * np.count_nonzero(levels.counts == 1) < levels.counts.sum():
-                    samples[column.label] = _Sample(column.type, levels)
+        for column in columns:
+            is_words = _has_words(column)
+            levels = column.levels.take(rows) if is_words else Levels.of(_cells(column, rows))
+            if 2 * np.count_nonzero(levels.counts == 1) < levels.counts.sum():
+                samples[column.label] = _Sample(column.type, levels)
         return cls(samples)
 
     def with_objections(self, found: Findings, table: Table) -> Findings:
@@ -58,11 +70,11 @@ class Traits:
         at = np.flatnonzero((found.kinds == "typo") & ~np.isin(found.witnesses, ["", PADDED]))
         rows, levels = found.flagged[at], found.suggestions[at]
         if len(at) and column.label in self.samples:
-            own = self.samples[column.label].levels
-            wanted = own.index.get_indexer(pd.Index(levels, dtype=object))
-            for label, (learned, other) in list(self.samples.items())[:_MOST_TRAITS]:
-                if other is not own and (trait := _read(table, label, learned)):
-                    is_unlike = _are_unlike(own, wanted, other, _cells(trait, rows))
+            own = self.samples[column.label]
+            wanted = own.ids_of(levels)
+            for label, other in list(self.samples.items())[:_MOST_TRAITS]:
+                if other is not own and (trait := _read(table, label, other.type)):
+                    is_unlike = _are_unlike(own.levels, wanted, other, _cells(trait, rows))
                     objections[at[is_unlike]] = f"the rows of that level have another {trait.name}"
         if names_identifiers(column.label):
             # One identifier is near another by design, unless it has a letter where none can be.
@@ -80,6 +92,10 @@ def _read(table: Table, label: Hashable, learned: ColumnType) -> Column | None:
         return None
 
 
+def _has_words(column: Column) -> bool:
+    return column.is_text and not column.holds_numbers
+
+
 def _cells(column: Column, rows: Ints) -> Any:
     """Missing where they are hidden, and as numbers where they are spelt so."""
     if column.holds_numbers:
@@ -89,12 +105,13 @@ def _cells(column: Column, rows: Ints) -> Any:
     return np.append(column.levels.values, np.nan)[column.levels.ids[rows]]
 
 
-def _are_unlike(own: Levels, wanted: Ints, other: Levels, cells: Any) -> Bools:
+def _are_unlike(own: Levels, wanted: Ints, trait: _Sample, cells: Any) -> Bools:
     """Whether each cell is new to the rows of its wanted level, where that is a surprise."""
+    other, ids = trait.levels, trait.ids_of(cells)
     is_known, width = (own.ids >= 0) & (other.ids >= 0), len(other.values)
     pairs, counts = np.unique(own.ids[is_known] * width + other.ids[is_known], return_counts=True)
-    ids = other.index.get_indexer(pd.Index(cells, dtype=object))
-    is_new: Bools = pd.notna(cells) & ((ids < 0) | ~np.isin(wanted * width + ids, pairs))
+    first, last = (pairs.searchsorted(wanted * width + ids, side) for side in ("left", "right"))
+    is_new: Bools = pd.notna(cells) & ((ids < 0) | (first == last))
     if not is_new.any():
         return is_new
     level, value = np.divmod(pairs, width)
@@ -109,7 +126,7 @@ def _are_unlike(own: Levels, wanted: Ints, other: Levels, cells: Any) -> Bools:
     is_trait &= _differing(counts, sizes[level]) <= _DIFFERING * _differing(totals, totals.sum())
     # It is no chance either that a rare spelling falls on a column's one exception.
     singles = np.flatnonzero(other.counts == 1)
-    is_exception = np.isin(ids, singles) & (len(singles) == 1) & (sizes[wanted] > 0)
+    is_exception = (ids == singles[0]) & (sizes[wanted] > 0) if len(singles) == 1 else False
     is_unlike: Bools = is_new & (is_trait[wanted] | is_exception)
     for i in np.flatnonzero(is_unlike).tolist():
         start, end = np.searchsorted(level, [wanted[i], wanted[i] + 1])
