@@ -142,6 +142,11 @@ class Evidence:
         dressed = sum(n for form, n in self.forms.items() if form.unit or not form.digits.isdigit())
         return dressed <= _STRAYS * self.numbers
 
+    @property
+    def has_labels(self) -> bool:
+        """Whether points in it are no decimal marks, as in the month 10.2020 or version 3.10."""
+        return bool(self.labels or (self.proved_decimal() == "." and self._what_zeros_tell()))
+
     def reading(self, label: Hashable, of_table: Callable[[], str]) -> Spelling | str:
         """The column's spelling, or else why it is not read as numbers.
 
@@ -294,7 +299,7 @@ class Evidence:
 
 def decimal_mark(texts: Iterable[Evidence], numbers: Iterable[Facts]) -> str:
     """The one decimal mark of a table with these columns, or "" where nothing decides."""
-    spelled = [each for each in texts if each.is_mostly_numbers and not each.labels]
+    spelled = [each for each in texts if each.is_mostly_numbers and not each.has_labels]
     if proved := {each.proved_decimal() for each in spelled} - {""}:
         return (proved.pop() or "") if len(proved) == 1 else ""
     # Fractions in a numeric column were read with a point, though three decimals may be misread
