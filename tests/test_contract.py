@@ -30,7 +30,7 @@ RULES = list(TAGS)
 CANNOT_FIT = [name for name in RULES if not TAGS[name].can_fit]
 HAS_BOUNDS = [name for name in RULES if TAGS[name].has_bounds]
 # Their limits are given in the data's units.
-GIVEN = [name for name in RULES if TAGS[name].kind == "out of range"]
+GIVEN = [name for name in RULES if TAGS[name].kind in ("out of range", "contradiction")]
 # Every rule meets every verb once. Verbs read only results, so on awkward data one detector
 # stands for all whose results are alike, and the others meet these few verbs.
 STAND_INS = [
@@ -75,6 +75,8 @@ def options(rule, labels=("a", "b", "c")):
     a, b, c = labels
     if rule == "leverage":
         return {"columns": [a, b]}
+    if rule == "consistency":
+        return {"columns": [a, b, c], "relations": [f"0 <= `{x}` <= 20000" for x in labels]}
     if rule in REGRESSION_RULES:
         return {"y": a, "columns": [b, c]}
     return {"columns": [a, b, c]} | NEEDS.get(rule, {})
@@ -383,6 +385,7 @@ def test_column_options(rule):
 def test_a_series_gives_a_series(rule):
     series = data()["a"].rename("price")
     keywords = {key: value for key, value in options(rule).items() if key != "columns"}
+    keywords |= {"relations": "price <= 20000"} if rule == "consistency" else {}
     for verb in verbs_of(rule):
         result = getattr(series.outliers, verb)(rule, **keywords)
         if verb in (*TREATMENTS, "drop", "detect", "score"):

@@ -9,6 +9,7 @@ import pandas as pd
 from ..detectors.audit import Audit
 from ..detectors.records.duplicates import Duplicates
 from ..detectors.records.stray import Stray
+from ..detectors.relations.detector import Consistency
 from ..reports.changes import changes
 from ..reports.report import Report, Reporting
 from ..table import Request
@@ -30,9 +31,10 @@ class Auditing(AccessorBase[DataT]):
     ) -> Shaped:
         """Run the checks that suit the table, and give each flag a kind and a grade.
 
-        It runs :meth:`auto`, :meth:`text`, :meth:`codes`, :meth:`contextual` and, where there is
-        time, :meth:`flatline`, on numbers, dates and text. It also names slipped decimal points,
-        wrong signs and exchanged cells. :meth:`explain` gives each flag's kind and suggestion.
+        It runs :meth:`auto`, :meth:`text`, :meth:`codes`, :meth:`consistency`, :meth:`contextual`
+        and, where there is time, :meth:`flatline`, on numbers, dates and text. It also names
+        slipped decimal points, signs and digits, and exchanged cells.
+        :meth:`explain` gives each flag's kind and suggestion.
         Named columns are still compared with the rest of their row. The flags of :meth:`stray`
         and :meth:`duplicates` are on no cell: ``detect("audit", rows=True)`` has them too.
 
@@ -112,6 +114,76 @@ class Auditing(AccessorBase[DataT]):
         [50]
         """
         return cast(pd.Series, self._mask(Duplicates, locals()))
+
+    @checked
+    def consistency(
+        self,
+        columns: Any = None,
+        *,
+        relations: Any = None,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag the cells that break a sum, a product, an order or a running total.
+
+        Only the cell to blame is flagged where that is known, and otherwise each that could be.
+        Equality allows for rounding, and a row with a gap in a relation is not judged by it.
+
+        Parameters
+        ----------
+        relations : str, list of str or DataFrame, optional
+            Texts such as ``"low <= close <= high"`` or ``"rising(meter)"``, or the table from
+            :meth:`relations`. By default, those that the data keeps. A text has labels (in
+            backticks where needed), numbers, ``+ - * / **``, brackets and comparisons. It is
+            never run as code, and has at most 20,000 characters, 100 operators and 20 levels
+            of brackets.
+        columns, exclude, by, on
+            See :meth:`detect`. Groups and time matter only to running totals.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"low": [8, 12], "close": [9, 11], "high": [10, 14]})
+        >>> df.outliers.consistency(relations="low <= close <= high").loc[1].tolist()
+        [True, True, False]
+        """
+        return cast(Shaped, self._mask(Consistency, locals()))
+
+    def relations(
+        self, columns: Any = None, *, exclude: Any = None, by: Any = None, on: Any = None
+    ) -> pd.DataFrame:
+        """List the sums, products, orders and running totals that nearly all rows keep.
+
+        They are found from the values of up to 60 columns, in at least 20 rows. Save the table
+        as CSV or Parquet, and give it to :meth:`consistency` to judge other rows alike.
+
+        Parameters
+        ----------
+        columns, exclude, by, on
+            See :meth:`detect`. Groups and time matter only to running totals.
+
+        Returns
+        -------
+        DataFrame
+            A line for each: the ``relation`` as text, the ``rows`` that it judged and those
+            ``broken``. Then what it allows for: the ``rounding`` of single columns, a ``relative``
+            error of every cell, ``offsets`` such as an unlisted fee, and ``codes`` to pass over.
+
+        Examples
+        --------
+        >>> counts = np.random.default_rng(0).integers(100, 900, (50, 2))
+        >>> df = pd.DataFrame(counts, columns=["men", "women"]).eval("total = men + women")
+        >>> df.loc[7, "total"] += 13
+        >>> df.outliers.relations()[["relation", "rows", "broken"]]
+                       relation  rows  broken
+        0  total == men + women    50       1
+        """
+        return self._on_table(Consistency().as_table, Request(columns, exclude, by, on))
 
     def report(
         self,

@@ -12,6 +12,11 @@ from ..detectors.base import Rule, Source
 from ..detectors.detection import Detection
 from ..detectors.fences.base import FenceDetector
 from ..detectors.fills import AVERAGES, ColumnFills
+from ..detectors.relations.columns import Types, cells_of, learned_in, named_in, types_of
+from ..detectors.relations.detector import Consistency
+from ..detectors.relations.language import Cells
+from ..detectors.relations.learning import learn_given
+from ..detectors.relations.relation import sampled
 from ..errors import one_warning
 from ..stats.fence import FenceOptions
 from ..stats.reducers import by_group
@@ -24,12 +29,14 @@ from .reducer import Distributed, Samples
 
 REFUSALS: dict[Source, str] = {
     "all rows": (
-        "Dask learns the fence rules, the regression rules, and mahalanobis without robust=, "
-        "contamination= or missing=. Fit any other on a sample, with its options, and "
-        "pass that to any verb: rule = ddf.sample(frac=0.01).compute().outliers.fit(name, ...)."
+        "Dask learns the fence rules, the regression rules, consistency with relations=, and "
+        "mahalanobis without robust=, contamination= or missing=. Fit any other on a sample, with "
+        "its options, and pass that to any verb: "
+        "rule = ddf.sample(frac=0.01).compute().outliers.fit(name, ...)."
     ),
     "neighbours": (
-        "Windows and the rules for time series do not run on Dask, since they cross partitions. "
+        "Windows, rising() and the rules for time series do not run on Dask, since they cross "
+        "partitions. "
         "Call them on pandas, one whole series at a time, as with ddf.groupby(key).apply(...)."
     ),
     "marks": (
@@ -87,8 +94,25 @@ def _judged_values(options: dict[Hashable, FenceOptions], table: Table) -> list[
     return [each.values(table.column(label)) for label, each in options.items()]
 
 
+def _learn_rounding(detector: Consistency, partitions: Partitions) -> Rule:
+    """Given relations learn the columns' digits, from the very sample that pandas would draw."""
+    relations = detector.given or []
+    columns = named_in(relations, scan(partitions))
+    sample = partitions.reduce(partial(_sample, types_of(columns)), _merge_samples)
+    return detector.fitted(learn_given(relations, columns, sample))
+
+
+def _sample(types: Types, table: Table) -> Cells:
+    return sampled(cells_of(learned_in(types, table)))
+
+
+def _merge_samples(parts: Sequence[Cells]) -> Cells:
+    return sampled({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
 _LEARNERS: dict[Source, Callable[[Any, Partitions], Rule]] = {
     "nothing": learn_spellings,
+    "a sample": _learn_rounding,
     "quantiles": _learn_fences,
     "moments": learn_mahalanobis,
     "least squares": learn_regression,

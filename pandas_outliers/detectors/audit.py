@@ -21,9 +21,10 @@ from .codes import CodesOfTheTable
 from .contextual.detector import Repairs
 from .coordinates import Coordinates
 from .detection import CellDetection, Detection
-from .findings import Findings, judged_columns
+from .findings import judged_columns
 from .records.duplicates import Duplicates
 from .records.stray import Stray
+from .relations.detector import ConsistencyInAudit
 from .series.flatline import Flatline
 from .series.slips import SlipsInTime
 from .text.detector import Text
@@ -39,11 +40,12 @@ AUDIT: list[tuple[Rule, list[Purpose]]] = [
     (Auto(time=False), ["dates"]),
     (Flatline(), ["cells"]),
     (SlipsInTime(), ["cells"]),
+    (ConsistencyInAudit(), ["mixed cells", "dates"]),
     (Repairs(), ["mixed cells"]),
 ]
 _NEEDS_ALL_ROWS = (
-    "A fitted audit judges each row alone, so it seeks no totals, duplicates or faults in time. "
-    "A bare report() does."
+    "A fitted audit judges each row alone, so it seeks no totals, duplicates, falls of a running "
+    "total or faults in time. A bare report() does."
 )
 
 
@@ -81,7 +83,9 @@ class Audit(Detector):
         everything.withheld = set()
         duplicates = Duplicates().detect(everything)
         asides = [open_order(c) for c in selection.columns if c.dates and c.dates.is_open]
-        return _with_rows(replace(detection, asides=asides), stray, duplicates)
+        return _with_rows(
+            replace(detection, asides=[*detection.asides, *asides]), stray, duplicates
+        )
 
     def fit(self, table: Table) -> tuple[Rule, Detection]:
         known_stray, stray = Stray().fit(table.with_request(columns=None))
@@ -124,7 +128,7 @@ class Audit(Detector):
         steps = [(rule, _present(rule, labels, batch)) for rule, labels in learned.steps]
         detection = _with_rows(_run(steps, batch, selection, is_fitting=False)[1], stray)
         remarks = list(dict.fromkeys([*remarks, *detection.remarks]))
-        return replace(detection, remarks=remarks, asides=[_NEEDS_ALL_ROWS])
+        return replace(detection, remarks=remarks, asides=[*detection.asides, _NEEDS_ALL_ROWS])
 
     def _steps(self, table: Table) -> tuple[list[Step], Table, ColumnSelection]:
         """The checks that suit a table, the table in time order, and the columns to report on."""
@@ -139,7 +143,7 @@ class Audit(Detector):
             if has_time or check.tags.learns_from != "neighbours":
                 columns = dict.fromkeys([*select_any(unnamed, *purposes).columns, *named])
                 labels = [c.label for c in columns if any(can_serve(c, p) for p in purposes)]
-                steps.append((check if has_time else check.without_time(), labels))
+                steps.append((check if self.time else check.without_time(), labels))
         return steps, table, selection
 
 
@@ -201,8 +205,8 @@ def _run(
 ) -> tuple[list[Step], CellDetection, Table]:
     """The steps that ran with what they learned, their findings, and the table without codes."""
     done: list[Step] = []
-    with_bounds: list[Findings] = []
-    others: list[Findings] = []
+    with_bounds: list[CellDetection] = []
+    others: list[CellDetection] = []
     seen, remarks, has_warned = table, [], False
     for rule, labels in (step for step in steps if step[1]):
         own = seen.narrowed(labels)
@@ -222,24 +226,28 @@ def _run(
                 remarks.append(messages[0])
         done.append((rule, labels))
         assert isinstance(detection, CellDetection)
-        (with_bounds if rule.tags.has_bounds else others).extend(detection.found)
+        (with_bounds if rule.tags.has_bounds else others).append(detection)
         seen = detection.plan.hide(seen)
     # Within a grade the earliest findings speak for a cell, and those with bounds say more.
     return done, _gathered(table, selection, [*with_bounds, *others], remarks), seen
 
 
 def _gathered(
-    table: Table, selection: ColumnSelection, found: list[Findings], remarks: list[str]
+    table: Table, selection: ColumnSelection, checks: list[CellDetection], remarks: list[str]
 ) -> CellDetection:
     """What was found about whole rows and the selected columns, in the order of the columns."""
     run, positions = object(), {column.position for column in selection.columns}
+    found = [each for check in checks for each in check.found]
     found = [
         each.changed(column=each.column.whole, audit=run)
         for each in sorted(found, key=lambda each: each.column.position)
-        if each.about == "rows" or each.column.position in positions
     ]
+    for check in checks:
+        found = check.sparing(check.objecting(found))
+    found = [each for each in found if each.about == "rows" or each.column.position in positions]
     columns = judged_columns(found)
     unjudged = positions - {column.position for column in columns}
     notes = selection.notes | dict.fromkeys(unjudged, "no check suits it")
     selection = replace(selection, columns=columns, notes=notes)
-    return CellDetection("audit", table, selection, found, remarks=remarks)
+    asides = [aside for check in checks for aside in check.asides]
+    return CellDetection("audit", table, selection, found, remarks=remarks, asides=asides)

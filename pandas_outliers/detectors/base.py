@@ -13,10 +13,17 @@ from .detection import Detection
 
 DETECTORS: dict[str, type["Detector"]] = {}
 
-# Dask can gather the first four from partitions. The others need all rows at once, each row's
+# Dask can gather the first five from partitions. The others need all rows at once, each row's
 # neighbours in time, or the caller's own marks.
 Source: TypeAlias = Literal[
-    "nothing", "quantiles", "moments", "least squares", "all rows", "neighbours", "marks"
+    "nothing",
+    "a sample",
+    "quantiles",
+    "moments",
+    "least squares",
+    "all rows",
+    "neighbours",
+    "marks",
 ]
 
 

@@ -132,6 +132,8 @@ def join(name: str, table: Table, detections: Sequence[Detection]) -> Detection:
     selection = _union([detection.selection for detection in detections])
     if not any(detection.judges_rows for detection in detections):
         found = [each for d in detections for each in cast(CellDetection, d).found]
+        for each in detections:
+            found = cast(CellDetection, each).objecting(found)
         selection = replace(selection, columns=judged_columns(found) or selection.columns)
         return CellDetection(name, table, selection, found, **shared)
     owners = np.argmax([detection.rows for detection in detections], axis=0)

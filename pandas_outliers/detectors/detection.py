@@ -151,6 +151,14 @@ class CellDetection(Detection):
     def results(self) -> list[Findings]:
         return self.plan.cells
 
+    def objecting(self, found: Sequence[Findings]) -> list[Findings]:
+        """The findings of several rules, with this one's objections to the others' repairs."""
+        return list(found)
+
+    def sparing(self, found: Sequence[Findings]) -> list[Findings]:
+        """The findings of an audit, without the flags that this check shows to be needless."""
+        return list(found)
+
     def _shaped(self, by_position: dict[int, Any], elsewhere: Any) -> Data:
         table = self.table
         if table.is_series or (self.selection.single and self.selection.columns):

@@ -8,7 +8,7 @@ from ..arrays import Objects
 
 # Surely wrong, and `clean` puts it right; probably wrong; and possibly true.
 GRADES = ERROR, SUSPECT, UNUSUAL = "error", "suspect", "unusual"
-CODE, MARKED = "code", "marked"
+CODE, CONTRADICTION, MARKED = "code", "contradiction", "marked"
 
 
 class Kind(NamedTuple):
@@ -32,11 +32,14 @@ KINDS = {
         otherwise="possible code",
         is_hidden=True,
     ),
-    "slip": Kind(ERROR, "slipped decimal point or sign", "slipped decimal points or signs"),
+    "slip": Kind(
+        ERROR, "slipped decimal point, sign or digit", "slipped decimal points, signs or digits"
+    ),
     "exchange": Kind(ERROR, "value from another column", "values from another column"),
     "typo": Kind(ERROR, "typo", "typos", otherwise="possible typo", is_hidden=True),
     "stray row": Kind(SUSPECT, "row that is no record", "rows that are no records", is_hidden=True),
     "duplicate": Kind(SUSPECT, "duplicate", "duplicates"),
+    CONTRADICTION: Kind(SUSPECT, "value that contradicts others", "values that contradict others"),
     "format": Kind(SUSPECT, "value in an odd format", "values in an odd format"),
     "possible code": Kind(
         SUSPECT, "possible code for “missing”", "possible codes for “missing”", is_hidden=True

@@ -250,6 +250,7 @@ def learn_ballots(
     sample = rows[np.random.default_rng(0).permutation(len(rows))[:SEARCH_ROWS]]
     measured = sorted(set(range(n_numbers)) - {each.column for each in levels})
     keys: list[Key] = [*levels, *(Bins.learn(sample, column) for column in measured)]
+    keys += [key for column in measured if (key := _numbered(rows, column))]
     sorted_by = [(key, key.classes(sample)) for key in keys]
     inputs = [column for column in measured if np.isnan(sample[:, column]).mean() < MAX_MISSING]
     ballots = []
@@ -273,6 +274,18 @@ def worst_outvoted(ballots: Sequence[Ballot], rows: Floats) -> tuple[Ints, Float
             rank[at], ballot.target.column, outcome.expected[at], outcome.scores[at]
         )
     return worst[1].astype(np.intp), worst[2], worst[3]
+
+
+def _numbered(rows: Floats, column: int) -> LevelKey | None:
+    """A column that numbers people or things 1, 2, 3 and so on, whatever it is called."""
+    cells = rows[~np.isnan(rows[:, column]), column]
+    if not len(cells) or (cells[:100] % 1).any() or np.ptp(cells) > len(cells):
+        return None
+    values, counts = np.unique(cells, return_counts=True)
+    # A measurement thins out towards its ends.
+    ends = np.r_[counts[: len(counts) // 10 + 1], counts[-len(counts) // 10 - 1 :]]
+    is_even = 2 * np.median(ends) >= np.median(counts) >= 2
+    return LevelKey(column, values) if is_even and 2 * len(values) > np.ptp(cells) else None
 
 
 def _best_keys(target: LevelKey, own: Ints, sorted_by: list[tuple[Key, Ints]]) -> list[Key]:

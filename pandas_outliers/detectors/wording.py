@@ -131,4 +131,8 @@ def times(count: int) -> str:
 
 
 def slip(repaired: float, typed: float) -> str:
-    return "a wrong sign" if (repaired < 0) != (typed < 0) else "a slipped decimal point"
+    if (repaired < 0) != (typed < 0):
+        return "a wrong sign"
+    power = math.log10(repaired / typed)
+    is_power = round(power) and abs(power - round(power)) < 1e-6
+    return "a slipped decimal point" if is_power else "two digits in the wrong order"

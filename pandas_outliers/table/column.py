@@ -100,6 +100,11 @@ class Column(StoredColumn):
         return not self.is_time and self._holds_only_flags and self.facts.has_both_flags
 
     @property
+    def is_key(self) -> bool:
+        """Whether it is an identifier that several rows share, as the visits of one person do."""
+        return self.role == "identifier" and self.levels.are_repeated
+
+    @property
     def _holds_only_flags(self) -> bool:
         # A look at the first cells spares most columns the count of their facts.
         first = self.values[:64].tolist()

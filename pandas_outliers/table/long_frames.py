@@ -49,16 +49,23 @@ def with_regular_times(table: Table) -> Table:
 
 def is_regular(table: Table) -> bool:
     """Whether the rows have times at an even pace, few of which repeat within a group."""
-    intervals = _intervals(table.timeline)
-    steps, repeats = intervals[intervals > 0], np.count_nonzero(intervals == 0)
-    if repeats > max(_FEW_REPEATS * len(intervals), min(len(intervals) // 10, 3)):
+    if has_repeated_times(table):
         return False
+    intervals = _intervals(table.timeline)
+    steps = intervals[intervals > 0]
     if not table.timeline.is_time or len(steps) < max(_FEWEST_INTERVALS, len(table) / 2):
         return False
     # Each series may have a pace of its own, so an interval is compared with the next.
     is_even = np.abs(steps[1:] / steps[:-1] - 1) < JITTER
     is_usual = np.abs(steps / np.quantile(steps, 0.5, method="lower") - 1) < JITTER
     return bool(max(is_even.mean(), is_usual.mean()) >= _REGULAR_SHARE)
+
+
+def has_repeated_times(table: Table) -> bool:
+    """Whether more than a few rows share their time with another of their group."""
+    intervals = _intervals(table.timeline)
+    most = max(_FEW_REPEATS * len(intervals), min(len(intervals) // 10, 3))
+    return bool(np.count_nonzero(intervals == 0) > most)
 
 
 def usual_intervals(timeline: Timeline) -> Floats:

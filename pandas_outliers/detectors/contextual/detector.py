@@ -59,8 +59,9 @@ class Contextual(Check[Learned]):
         return selection if selection.named else _within_limit(selection, len(given))
 
     def learn(self, table: Table, columns: list[Column]) -> Learned:
-        read = [*columns, *self._helpers(table, columns)]
-        layout = Layout.of(read, lambda column: not column.holds_numbers)
+        helpers = self._helpers(table, columns)
+        read = [*columns, *helpers]
+        layout = Layout.of(read, lambda c: not c.holds_numbers or (c in helpers and c.is_key))
         rows, places = layout.matrix(read, len(table)), np.argsort(layout.order).tolist()
         ceilings = ceilings_of(rows)
         rows[np.abs(rows) > ceilings] = np.nan
@@ -85,6 +86,8 @@ class Contextual(Check[Learned]):
         helpers = [] if self.given is None else table.find(self.given, "given")
         if self.given is None and len(judged) == 1 and table.request.columns is not None:
             helpers = self.choose(table.with_request(columns=None)).columns
+        if self.given is None and (helpers or table.request.columns is None):
+            helpers = [*helpers, *_keys(table, [*judged, *helpers])]
         helpers = [column for column in helpers if column not in judged]
         if len(judged) == 1 and not helpers:
             raise NoUsableColumn(
@@ -155,7 +158,7 @@ class Repairs(Contextual):
         # Decimal points mean nothing in times, nor in numbers that are counted from an offset.
         digits = {
             place: Profile.of(column, table).digits
-            for place, column in enumerate(predicted.columns)
+            for place, column in enumerate(predicted.columns[: state.layout.n_numbers])
             if column.kind == "number" and column.type.counts_from_zero
         }
 
@@ -189,7 +192,7 @@ class Repairs(Contextual):
             return Learned(layout, np.array([GREATEST_CEILING]), [None])
 
     def _helpers(self, table: Table, judged: list[Column]) -> list[Column]:
-        return []
+        return _keys(table, judged) if len(judged) > 1 else []
 
     def _read(self, layout: Layout, table: Table) -> list[Column]:
         """A column that the data lacks is empty, as a test set may lack the target."""
@@ -222,6 +225,14 @@ def _proposed(
     for place in sorted({each.column for each in repairs if each.kind == "typo"}):
         kept += predicted.typos_among(place, [each for each in repairs if each.column == place])
     return kept
+
+
+def _keys(table: Table, read: list[Column]) -> list[Column]:
+    """Identifiers are not judged, but tell which rows are of one person or thing."""
+    taken = {*table.groups.key_positions, *(column.position for column in read)}
+    shared = table.labels.duplicated(keep=False)
+    keys = [c for c in table.offered if c.position not in taken and not shared[c.position]]
+    return [column for column in keys if column.is_key][: max(MAX_COLUMNS - len(read), 0)]
 
 
 def _within_limit(selection: ColumnSelection, helpers: int) -> ColumnSelection:

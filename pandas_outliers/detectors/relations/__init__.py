@@ -1,0 +1,1 @@
+"""The logic of a table: sums, products, orders and running totals."""
