@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from pandas_outliers import OutlierWarning
-from tests.support import flagged, found, read_csv
+from tests.support import flagged, found, read_csv, unjudged_allowed
 
 rng = np.random.default_rng
 
@@ -278,15 +278,17 @@ def test_a_fitted_rule_judges_one_row_and_names_what_it_cannot(rule):
     fitted = people().outliers.fit(rule)
     new = pd.DataFrame({"men": [412, 412], "women": [375, 375], "total": [787, 878]})
     assert [flagged(new[i : i + 1].outliers.detect(fitted)) for i in (0, 1)] == [[], [0]]
-    assert "went unjudged" in repr(new.drop(columns="men").outliers.report(fitted))
+    with unjudged_allowed():
+        assert "went unjudged" in repr(new.drop(columns="men").outliers.report(fitted))
 
 
 def test_an_excluded_column_is_in_no_relation():
     df = people()
     df.loc[5, "total"] += 13
     assert texts(df, exclude="men") == []
-    fitted = people().outliers.fit("consistency")
-    assert flagged(df.outliers.detect(fitted, exclude="men")) == []
+    for rule in people().outliers.fit("consistency"), ("consistency", {"relations": "men < 0"}):
+        with pytest.warns(OutlierWarning, match="absent or excluded"):
+            assert flagged(df.outliers.detect(rule, exclude="men")) == []
 
 
 def test_the_report_names_the_limit_on_wide_tables():
@@ -304,3 +306,82 @@ def test_a_person_keeps_their_sex(label, as_key):
     flipped = list(range(2, 1800, 90))
     df.loc[flipped, "sex"] = df.sex[flipped].map({"f": "m", "m": "f"})
     assert flagged(df.outliers.audit().sex) == flagged(df.outliers.contextual().sex) == flipped
+
+
+def invoices():
+    df = orders().abs()[:400].rename(columns={"unit price": "price", "total": "net"})
+    return df.eval("vat = 0.2 * net").round(2).eval("gross = net + vat").round(2)
+
+
+@pytest.mark.parametrize("fee", [4.95, 90, -4.5])
+def test_a_rare_fee_is_not_erased_even_by_a_fitted_audit(fee):
+    df = invoices()
+    df.loc[[5, 50, 99], "gross"] += fee
+    assert_frame_equal(df.outliers.clean(), df)
+    if fee == 4.95:
+        df["gross"] += fee
+        assert_frame_equal(df.outliers.clean(invoices().outliers.fit("audit")), df)
+
+
+def test_a_cancelled_invoice_stays_at_zero():
+    df = invoices().assign(young=lambda df: df.quantity / 4).eval("old = gross - young")
+    df.loc[[5, 50, 99], "gross"] = 0
+    assert (df.outliers.clean().gross[[5, 50, 99]].fillna(0) == 0).all()
+
+
+@pytest.mark.parametrize(("usual", "rare"), [(1, 100), ("each", "per 100")])
+def test_a_price_per_hundred_is_no_slip(usual, rare):
+    df = invoices().assign(per=usual)
+    df.loc[[5, 50, 99], "per"] = rare
+    df.loc[[5, 50, 99], "quantity"] *= 100
+    assert_frame_equal(df.outliers.clean(), df)
+    assert (df.drop(columns="per").outliers.clean().quantity < 30).all()
+
+
+def test_rounding_that_few_rows_need_is_allowed():
+    df = invoices()[["quantity", "price"]].assign(rate=0.0)
+    df.loc[[5, 50, 99], "rate"] = [0.1, 0.25, 0.15]
+    df["net"] = df.eval("quantity * price * (1 - rate)").round(2)
+    noisy = people().div(10).astype("float32").map(lambda x: float(f"{x:.7g}"))
+    assert "is not" not in "".join(noisy.outliers.explain("audit").reason)
+    relation = df.outliers.relations().iloc[0]
+    assert relation.broken == (0 if "rate" in relation.relation else 3)
+
+
+def test_several_fees_are_known():
+    df = people(3000)
+    df["total"] += np.select([df.index % 4 == 0, df.index % 301 == 1], [25, 195])
+    assert df.outliers.relations()[["broken", "offsets"]].to_numpy().tolist() == [[0, "25; 195"]]
+
+
+def test_a_repair_clears_only_the_suspects_of_its_own_relations():
+    df = pd.concat([people(), people()[::-1].reset_index(drop=True).add_prefix("other_")], axis=1)
+    df.loc[8, "total"] += 1
+    df.loc[8, "other_men"] *= 10
+    assert sorted(df.outliers.explain("audit")["kind"]) == ["contradiction"] * 3 + ["slip"]
+
+
+@pytest.mark.parametrize("other", ["total != 961", "rising(men)"])
+def test_a_proved_repair_may_not_break_another_rule(other):
+    df = people().assign(men=np.arange(200) * 3 + 300).eval("total = men + women")
+    if other == "rising(men)":
+        df.loc[60, "total"] = 840 + df.women[60]
+    else:
+        df.loc[60, ["women", "total"]] = [481, 916]
+    assert not df.outliers.clean("consistency", relations="total == men + women").equals(df)
+    rules = [("consistency", {"relations": each}) for each in ("total == men + women", other)]
+    assert_frame_equal(df.outliers.clean(rules), df)
+    assert "but that would break" in "".join(df.outliers.explain(rules).reason)
+
+
+def test_a_dip_does_not_hide_a_steady_meter():
+    df = pd.Series(rng(0).integers(5, 20, 400).cumsum(), pd.date_range("2024", periods=400))
+    df.iloc[200] -= 40
+    assert flagged(df.outliers.consistency()) == [200]
+
+
+def test_a_fitted_model_needs_no_identifier():
+    df = amounts(600).assign(patient_id=np.arange(600) // 6)
+    assert (
+        flagged(df.drop(columns="patient_id").outliers.detect(df.outliers.fit("contextual"))) == []
+    )

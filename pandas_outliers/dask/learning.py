@@ -12,7 +12,7 @@ from ..detectors.base import Rule, Source
 from ..detectors.detection import Detection
 from ..detectors.fences.base import FenceDetector
 from ..detectors.fills import AVERAGES, ColumnFills
-from ..detectors.relations.columns import Types, cells_of, learned_in, named_in, types_of
+from ..detectors.relations.columns import Types, learned_in, named_in, numbers_in, types_of
 from ..detectors.relations.detector import Consistency
 from ..detectors.relations.language import Cells
 from ..detectors.relations.learning import learn_given
@@ -103,7 +103,7 @@ def _learn_rounding(detector: Consistency, partitions: Partitions) -> Rule:
 
 
 def _sample(types: Types, table: Table) -> Cells:
-    return sampled(cells_of(learned_in(types, table)))
+    return sampled(numbers_in(learned_in(types, table)))
 
 
 def _merge_samples(parts: Sequence[Cells]) -> Cells:

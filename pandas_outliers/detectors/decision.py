@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Bools, Ints, Objects, pick
 from ..table import Column, Table
 from .findings import Findings, by_column, merge, merged
-from .kinds import ERROR, look_up
+from .kinds import ERROR, KINDS, SUSPECT, look_up
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,10 @@ def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]
     if not len(found.flagged) or not (is_repair := found.grades == ERROR).any():
         return found
     objections = _objections(found, others)
-    objections[_breaks_bounds(found, others)] = "another check would flag that value too"
+    # A check whose mere flags are suspect has a proof. The wrong value may have bent the bounds.
+    has_proof = KINDS[found.kind].grade == SUSPECT
+    if not has_proof:
+        objections[_breaks_bounds(found, others)] = "another check would flag that value too"
     if broken:
         objections[[link in broken for link in found.links]] = "the other cell stays as it is"
     is_witnessed = found.witnesses != ""
@@ -86,7 +89,8 @@ def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]
         pairs = zip(found.reasons, objections, strict=True)
         return [f"{reason}, but {why}" if why else reason for reason, why in pairs]
 
-    kinds = np.where(is_held, look_up(found.kinds, "otherwise"), found.kinds)
+    otherwise = found.per_flag(found.kind) if has_proof else look_up(found.kinds, "otherwise")
+    kinds = np.where(is_held, otherwise, found.kinds)
     return found.changed(kinds=kinds, objections=objections, reasons=reasons)
 
 

@@ -97,7 +97,16 @@ class Contextual(Check[Learned]):
         return helpers
 
     def _read(self, layout: Layout, table: Table) -> list[Column]:
-        return needed_columns(table, layout.types)
+        """A batch may lack an identifier, which only tells which rows belong together."""
+        keys = [
+            k
+            for k, x in layout.levels.items()
+            if x is not None and layout.types[k].kind == "number"
+        ]
+        absent = {label for label in keys if not table.has(label)}
+        types = {label: type_ for label, type_ in layout.types.items() if label not in absent}
+        read = iter(needed_columns(table, types))
+        return [Column.empty(len(table)) if x in absent else next(read) for x in layout.types]
 
     def _predict(self, state: Learned, table: Table, places: Ints) -> Predictions:
         layout, read = state.layout, self._read(state.layout, table)

@@ -1,11 +1,13 @@
 """Which cells of a broken row are to blame, and which repair its relations prove."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints, Objects
+from ...parallel import blocks
 from ...profile.digits import POWERS, Digits
 from .language import Cells
 from .relation import Relation, at_rows
@@ -14,7 +16,10 @@ from .relation import Relation, at_rows
 _LEADING_DIGITS = 12
 # A rounded equation proves them only where they miss it by so many times its tolerance.
 _CLEAR_MISS = 5
-_ROWS_TRIED = 200
+_ROWS_TRIED, _ROWS_AT_ONCE = 200, 10_000
+# A found tolerance is one last digit. So the true value comes within half of it, and no value does
+# that is over two digits away.
+_HALF, _BEYOND_TWO = 0.53, 2.5
 
 
 class Habits(NamedTuple):
@@ -47,7 +52,7 @@ class _Blame(NamedTuple):
     # Whether any slip of the keys would; and that slip, where it is the only one in its row.
     may_be_slip: Bools
     slip: Floats
-    # Other relations clear all other cells of the row, and leave this one a single value.
+    # Two broken equations that share only this column agree on its value.
     is_forced: Bools
 
 
@@ -60,7 +65,11 @@ def suspects(relations: Sequence[Relation], cells: Cells, habits: Habits) -> dic
             continue
         own = {name: cells[name][rows] for each in family for name in each.needed}
         broken, names = broken[:, rows], set(family[0].names)
-        blame = _blame(family, broken, own, habits.digits)
+        parts = [
+            _blame(family, broken[:, block], at_rows(own, block), habits.digits)
+            for block in blocks(len(rows), _ROWS_AT_ONCE)
+        ]
+        blame = _Blame._make(np.hstack(each) for each in zip(*parts, strict=True))
         is_slip = ~np.isnan(blame.slip) & (names <= habits.slipping)
         is_proved = is_slip | (blame.is_forced & (names <= habits.seldom_broken))
         is_suspect = np.where(is_slip.any(axis=0), is_slip, blame.is_suspect)
@@ -73,8 +82,8 @@ def suspects(relations: Sequence[Relation], cells: Cells, habits: Habits) -> dic
                 # An equation says more than an order.
                 ranks = [[(name in each.names) * (1 + each.is_equation)] for each in family]
                 shown = np.array(family, dtype=object)[(broken[:, at] * ranks).argmax(axis=0)]
-                parts = (each[i, at] for each in (expected, is_proved, is_slip))
-                found[name] = Suspects(rows[at], shown, *parts)
+                facts = (each[i, at] for each in (expected, is_proved, is_slip))
+                found[name] = Suspects(rows[at], shown, *facts)
     return found
 
 
@@ -89,14 +98,21 @@ def families(relations: Sequence[Relation]) -> list[list[Relation]]:
     return found
 
 
-def slipped_share(family: Sequence[Relation], sample: Cells, digits: Mapping[str, Digits]) -> float:
-    """Of the rows that break an equation, the share that a slip would mend; NaN if none does."""
-    broken = np.array([each.judge(sample).is_broken for each in family])
+def are_often_slips(family: Sequence[Relation], cells: Cells, digits: Mapping[str, Digits]) -> bool:
+    """Whether a slip would mend a third of the rows that break an equation, if any do.
+
+    Where fewer look like slips, those do so by chance.
+    """
+    verdicts = [each.judge(cells) for each in family]
+    broken = np.array([each.is_broken for each in verdicts])
     rows = np.flatnonzero(broken[[each.is_equation for each in family]].any(axis=0))[:_ROWS_TRIED]
     if not len(rows):
-        return np.nan
-    cells = {name: sample[name][rows] for each in family for name in each.needed}
-    return float(_blame(family, broken[:, rows], cells, digits).may_be_slip.any(axis=0).mean())
+        return True
+    own = {name: cells[name][rows] for each in family for name in each.needed}
+    is_slip = _blame(family, broken[:, rows], own, digits).may_be_slip.any(axis=0)
+    # A difference that other rows have without a slip is an amount, such as a fee of 90.
+    misses = np.nansum([x.miss[rows] * x.is_broken[rows] for x in verdicts], axis=0, dtype="f4")
+    return bool(3 * (is_slip & ~np.isin(misses, misses[~is_slip])).sum() >= len(rows))
 
 
 def _blame(
@@ -131,7 +147,6 @@ def _blame(
     is_suspect = is_involved
     for fewer in is_possible, is_plausible:
         is_suspect = np.where(fewer.any(axis=0), fewer, is_suspect)
-    is_forced &= is_possible.sum(axis=0) == 1
     slips[~is_slip] = np.nan
     return _Blame(is_suspect, expected, slip_counts > 0, slips, is_forced)
 
@@ -177,10 +192,21 @@ class _Cell:
         return ~((values < lower) | (values > upper))
 
     def is_pinned(self, values: Floats) -> Bools:
-        """Whether an equation leaves the column no value but this, to its last digit."""
+        """Whether two equations agree on this value, to its last digit.
+
+        One alone shows which cell differs, but not that it is wrong: it may hold a fee. And a zero
+        may mean that nothing was paid.
+        """
+        is_shown_twice = np.zeros(len(values), dtype=bool)
+        for (a, breaks_a), (b, breaks_b) in combinations(
+            zip(self.relations, self.broken, strict=True), 2
+        ):
+            are_apart = set(a.names) & set(b.names) == {self.name}
+            if are_apart and all(x.is_equation and len(x.names) > 2 for x in (a, b)):
+                is_shown_twice |= breaks_a & breaks_b
         step = 10.0**self.digits.place if self.digits.is_typed else 1e-9 * np.abs(values)
-        is_only = self.mends(values) & ~self.mends(values + 2.5 * step)
-        return np.asarray(is_only & self.breaks_equation)
+        is_only = self.mends(values) & ~self.mends(values + _BEYOND_TWO * step)
+        return np.asarray(is_only & is_shown_twice & (self.typed != 0))
 
     def slips(self, value: Floats) -> tuple[Floats, Ints]:
         """The slip of the keys that mends the row, and whether there are none, one or more."""
@@ -191,11 +217,10 @@ class _Cell:
         second = np.take_along_axis(candidates, distances.argmin(axis=0)[None], axis=0)[0]
         fits = self.mends(np.array([nearest, second])) & self.breaks_equation
         fits[1] &= second != nearest
-        # The true value comes within half of the tolerance, which is a whole last digit.
-        fits &= self.digits.could_hold(nearest) & self.mends(value + 1.9 * (nearest - value))
-        # Within a wide tolerance, some slip fits any error.
-        is_vague = self.mends(value + (self.typed - value) / _CLEAR_MISS)
-        return nearest, fits.sum(axis=0) * (1 + is_vague)
+        fits &= self.digits.could_hold(nearest) & self.mends(value + (nearest - value) / _HALF)
+        # Within a wide tolerance, some slip fits any error, which is as bad as several.
+        fits[1] |= fits[0] & self.mends(value + (self.typed - value) / _CLEAR_MISS)
+        return nearest, fits.sum(axis=0)
 
     def _rounded(self, values: Floats) -> Floats:
         return values.round(-self.digits.place) if self.digits.is_typed else values

@@ -31,7 +31,7 @@ def numbers_of(column: Column) -> Floats:
     return column.values + float(column.origin) if column.origin else column.values
 
 
-def cells_of(columns: Columns) -> dict[str, Floats]:
+def numbers_in(columns: Columns) -> dict[str, Floats]:
     return {name: numbers_of(column) for name, column in columns.items()}
 
 
@@ -110,6 +110,7 @@ def _require_one_sort(relation: Relation, columns: Columns) -> None:
     if sorts == {"numbers"} or relation.is_rising or any(c.missing.all() for c in columns.values()):
         return
     # Where times are compared rightly, neither their unit nor their first day matters.
+    # So the miss must grow sevenfold with all of them, wherever the dates then start.
     probe = {name: np.array([2.0 + i]) for i, name in enumerate(columns)}
     moved = {name: 7 * probe[name] + 100 * (c.kind == "datetime") for name, c in columns.items()}
     before, after = (np.subtract(*relation.sides(each)[:2]) for each in (probe, moved))

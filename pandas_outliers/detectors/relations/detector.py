@@ -15,7 +15,7 @@ from ..detection import Detection
 from ..findings import Findings, judged_columns
 from ..kinds import CONTRADICTION
 from . import stored
-from .columns import Columns, cells_of, learned_in, named_in, numbers_of, searched
+from .columns import Columns, learned_in, named_in, numbers_in, numbers_of, searched
 from .judgement import RULE, Judgement
 from .learning import Known, learn_found, learn_given
 from .relation import Relation, sampled
@@ -79,35 +79,35 @@ class Consistency(Detector):
                 table = with_times(table.reading_dates())
                 warn_of_repeated_times(table)
             columns = named_in(self.given, table)
-            return learn_given(self.given, columns, sampled(cells_of(columns))), table
+            return learn_given(self.given, columns, sampled(numbers_in(columns))), table
         table = table.reading_dates()
         (columns, asides), timed = searched(table, self._named(table)), self._timed(table)
-        timeline = None if timed is None else timed.timeline
-        known = learn_found(columns, self._codes(table, columns), timeline)
-        return known._replace(asides=asides), table if timed is None else timed
+        table = table if timed is None else timed
+        known = learn_found(table, columns, self._codes(table, columns), timed is not None)
+        return known._replace(asides=asides), table
 
     def _judged(self, known: Known, table: Table) -> Detection:
-        # A test set may lack the target. An excluded column is read only if the user names it.
+        # A test set may lack the target, and no reason may show an excluded cell.
         columns = learned_in(known.types, table)
-        if self.given is None:
-            columns = {k: c for k, c in columns.items() if c.position not in table.withheld}
+        columns = {name: c for name, c in columns.items() if c.position not in table.withheld}
         relations = [each for each in known.relations if set(each.needed) <= set(columns)]
-        skipped = dict.fromkeys(x.text for x in known.relations if x not in relations)
-        asides = [f"A column is absent or excluded, so {listed(skipped)} went unjudged."]
-        judgement = Judgement(relations, columns, table)
+        judgement, asides = Judgement(relations, columns, table), list(known.asides)
+        if skipped := dict.fromkeys(x.text for x in known.relations if x not in relations):
+            asides.append(f"A column is absent or excluded, so {listed(skipped)} went unjudged.")
+            warn(asides[-1])
 
         is_named = table.is_series or table.request.columns is not None
         asked = select(table, "cells").columns if is_named else table.offered
         positions = {column.position for column in asked}
-        found = judgement.findings(known.habits)
-        found = [self._marked(each) for each in found if each.column.position in positions]
+        found = [x for x in judgement.findings(known.habits) if x.column.position in positions]
+        found = [self._marked(known.sorts.with_objections(each, table)) for each in found]
         selection = ColumnSelection.of(table, judged_columns(found), "in no relation", is_named)
         return Witness(
             self.name,
             table,
             replace(selection, single=table.is_series or table.has(table.request.columns)),
             found,
-            asides=[*known.asides, *asides * bool(skipped)],
+            asides=asides,
             judgement=judgement,
         )
 

@@ -1,16 +1,16 @@
 """The search for sums and products: which of the proposed ones are relations, and are new."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Bools, Floats
 from .forms import SEARCHED_ROWS, Form, Products, Sums
 from .language import Cells
 from .proposals import proposals
-from .relation import FEWEST_ROWS, RARE, Relation, at_rows, sampled
+from .relation import FEWEST_ROWS, RARE, Relation, Verdict, at_rows, sampled
 from .rounding import NOISE, Precision, allowing, shown_rounded
 
 # An equation of three or more columns is broken in at most this share of the rows.
@@ -18,6 +18,8 @@ _MOST_BROKEN = 0.1
 _MOST_TRIED = 100
 # The same difference in so many rows is an amount that the table does not list.
 _RECURRING = 5
+# With more such amounts it is no sum, as with times of day like 1630.
+_MOST_OFFSETS = 4
 # A row misses by little within so many times the tolerance.
 _NEAR = 4
 
@@ -29,18 +31,30 @@ def find_equations(cells: Cells, sample: Cells) -> list[Relation]:
     precisions = {name: Precision.of(values) for name, values in sample.items()}
     found: list[Relation] = []
     for form in Sums(sample, precisions), Products(sample, precisions):
-        known: list[Floats] = []
-        for weights in _promising(form):
-            weights = _shortened(weights, known)
-            if weights.any() and isinstance(form, Sums):
-                weights = _shortened(_mended(form, weights, form.terms, form.slack), known)
-            relation = _tested(form, weights, sample, found)
-            if relation and isinstance(form, Sums):
-                weights, relation = _completed(form, weights, relation, cells, sample)
-            if relation:
-                known.append(weights)
-                found.append(relation)
-    return [_with_exceptions(each, cells) for each in found]
+        found += _of_form(form, cells, sample, found)
+    found = [_with_exceptions(each, cells, precisions) for each in found]
+    return [each for each in found if len(each.offsets) <= _MOST_OFFSETS]
+
+
+def _of_form(form: Form, cells: Cells, sample: Cells, earlier: list[Relation]) -> list[Relation]:
+    known: list[Floats] = []
+    found: list[Relation] = []
+    for weights in _promising(form):
+        weights = _less_known(weights, known)
+        if weights.any() and isinstance(form, Sums):
+            weights = _less_known(_mended(form, weights, form.terms, form.slack), known)
+        relation = _tested(form, weights, sample, [*earlier, *found])
+        if relation and isinstance(form, Sums):
+            weights, relation = _completed(form, weights, relation, cells, sample)
+        if relation:
+            known.append(weights)
+            found.append(relation)
+    # A long equation that goes round a wrong cell may have come before the short one with it.
+    for i, weights in enumerate(known):
+        shorter = _less_known(weights, known[:i] + known[i + 1 :])
+        if shorter is not weights and (relation := _tested(form, shorter, sample, [])):
+            known[i], found[i] = shorter, relation
+    return found
 
 
 def _promising(form: Form) -> Floats:
@@ -53,17 +67,18 @@ def _promising(form: Form) -> Floats:
         has_gap = np.isnan(terms).astype(float) @ np.abs(weights).T > 0
         sums, count = np.where(has_gap, np.nan, np.nan_to_num(terms) @ weights.T), (~has_gap).sum(0)
         misses = np.abs(sums - np.sort(sums, axis=0)[count // 2, np.arange(len(weights))])
-        return np.array([(misses <= 1e-9).sum(0), (misses <= slack).sum(0)]) / np.maximum(count, 1)
+        return np.array([(misses <= x).sum(0) / np.maximum(count, 1) for x in (1e-9, slack)])
 
     real = held(terms)
     lift = (real - held(np.random.default_rng(0).permuted(terms, axis=0))).max(axis=0)
     tried = np.argsort(-lift.round(1), kind="stable")[: min(_MOST_TRIED, (lift >= 0.3).sum())]
     costs = np.abs(weights).sum(axis=1) / 3 + (2 * (1 - real[1]) / RARE).round() + (real[0] < 0.5)
     costs += (weights[:, [bool(part.base) for part in form.parts]] != 0).sum(axis=1) / 2
-    return np.asarray(weights[tried[np.argsort(costs[tried], kind="stable")]])
+    best: Floats = weights[tried[np.argsort(costs[tried], kind="stable")]]
+    return best
 
 
-def _shortened(weights: Floats, known: Sequence[Floats]) -> Floats:
+def _less_known(weights: Floats, known: Sequence[Floats]) -> Floats:
     """Less the known equations, as long as that leaves fewer terms."""
     steps = np.array([factor * each for each in known for factor in (1, -1, 2, -2)])
     while known:
@@ -116,10 +131,9 @@ def _tested(
     rounded = shown_rounded(draft, some, form.precisions, [])
     if rounded and _follows(loosest, found, some):
         return None
-    # With free weights, some sum of small counts always comes within their rounding.
-    if len(rounded) > 1 and draft.comparison.is_sum and (np.abs(weights) > 1).sum() > 1:
+    if not (drafts := Relation.proposed(form.text(weights, rounded))):
         return None
-    [draft] = Relation.proposed(form.text(weights, rounded)) or drafts
+    [draft] = drafts
     # Many roundings mostly cancel. The search is strict, and a found relation lenient.
     tight = allowing(draft, rounded, form.precisions, 1 / max(len(rounded), 4) ** 0.5)
     most_broken = _MOST_BROKEN if len(draft.names) > 2 else RARE
@@ -142,8 +156,7 @@ def _is_telling(relation: Relation, cells: Cells, is_rounded: bool) -> bool:
     """Whether it pins its columns down, and is no mere approximation."""
     verdict, names = relation.judge(cells), relation.names
     # Rounding ends in a wall, and an approximation in a tail.
-    is_near = verdict.is_broken & (np.abs(verdict.miss) <= _NEAR * verdict.tolerance)
-    if is_rounded and is_near.sum() > max(RARE * verdict.is_judged.sum(), 1):
+    if is_rounded and _is_near(verdict).sum() > max(RARE * verdict.is_judged.sum(), 1):
         return False
     rows, is_moved = np.flatnonzero(verdict.holds)[:200], np.eye(len(names), dtype=bool)[:, :, None]
     shuffled = {
@@ -201,25 +214,38 @@ def _completed(
     return weights, relation
 
 
-def _with_exceptions(relation: Relation, cells: Cells) -> Relation:
-    """Several rows that miss by little show more rounding than the digits do."""
-    verdict = relation.judge(cells)
-    if (
-        np.count_nonzero(verdict.is_broken & (np.abs(verdict.miss) <= _NEAR * verdict.tolerance))
-        > 1
-    ):
+def _with_exceptions(
+    relation: Relation, cells: Cells, precisions: Mapping[str, Precision]
+) -> Relation:
+    """The whole table may show rounding that the sample did not, and amounts that recur."""
+    verdict, name = relation.judge(cells), relation.names[0]
+    misses = np.abs(verdict.miss[verdict.is_broken])
+    if not len(misses):
+        return relation
+    if np.count_nonzero(_is_near(verdict)) > 1:
         wider = {name: _NEAR * size for name, size in relation.rounding.items()}
         relation = replace(relation, rounding=wider, relative=_NEAR * relation.relative)
-    return _with_offsets(relation, cells) if verdict.is_broken.any() else relation
+    # A sum that is exact elsewhere can be off by less than its finest digit only.
+    names = relation.names if relation.comparison.is_sum else [name]
+    step = min(precisions[each].step for each in names)
+    if name not in relation.rounding and misses.min() <= step / 2:
+        relation = replace(relation, rounding={**relation.rounding, name: step})
+    return _with_offsets(relation, cells)
+
+
+def _is_near(verdict: Verdict) -> Bools:
+    return verdict.is_broken & (np.abs(verdict.miss) <= _NEAR * verdict.tolerance)
 
 
 def _with_offsets(relation: Relation, cells: Cells) -> Relation:
     if not relation.comparison.is_sum:
         return relation
     verdict = relation.judge(cells)
-    misses = verdict.miss[verdict.is_broken]
+    misses = verdict.miss[verdict.is_broken & np.isfinite(verdict.miss)]
     scale = 10.0 ** (np.floor(np.log10(np.abs(misses))) - 7)
     sizes, counts = np.unique(np.rint(misses / scale) * scale, return_counts=True)
-    # Among many broken rows, a small difference recurs by chance.
-    is_recurring = np.isfinite(sizes) & (counts >= max(_RECURRING, 0.1 * len(misses)))
-    return replace(relation, offsets=tuple(float(f"{x:.8g}") for x in sizes[is_recurring]))
+    order = np.argsort(-counts, kind="stable")
+    # Among many other broken rows, a small difference recurs by chance.
+    others = len(misses) - np.cumsum(counts[order])
+    is_recurring = np.logical_and.accumulate(counts[order] >= np.maximum(_RECURRING, 0.1 * others))
+    return replace(relation, offsets=tuple(float(f"{x:.8g}") for x in sizes[order][is_recurring]))

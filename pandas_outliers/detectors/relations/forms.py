@@ -8,6 +8,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats
 from .language import Cells, quoted
+from .relation import at_rows
 from .rounding import NOISE, Precision
 
 # The search reads so many rows of the sample.
@@ -34,8 +35,9 @@ class Form(ABC):
 
     def __init__(self, sample: Cells, precisions: Mapping[str, Precision]) -> None:
         self.precisions = precisions
-        self.parts = self._parts({name: x[:SEARCHED_ROWS] for name, x in sample.items()})
-        self.terms, self.slack = self.matrices({n: x[:SEARCHED_ROWS] for n, x in sample.items()})
+        cells = at_rows(sample, slice(SEARCHED_ROWS))
+        self.parts = self._parts(cells)
+        self.terms, self.slack = self.matrices(cells)
 
     def matrices(self, cells: Cells) -> tuple[Floats, Floats]:
         """The term of each part in each row, and how far rounding may have moved it."""
@@ -81,11 +83,15 @@ class Sums(Form):
         is_mean = (sizes.max(axis=1) == (sizes == 1).sum(axis=1)) & (weights.sum(axis=1) == 0)
         return np.asarray(is_mean | (sizes.max(axis=1) <= _GREATEST_WEIGHT))
 
-    def text(self, weights: Floats, rounded: Sequence[str]) -> str:
+    def text(self, weights: Floats, rounded: Sequence[str]) -> str | None:
         weights = _lone_side_first(weights)
         middle, rounding, chance = self._constant(weights)
         usual = (x for x in (0, 100, -100, 1, -1) if abs(middle - x) <= rounding)
         constant, parts = next(usual, _shortest(middle, chance)), self.weighted(weights)
+        # With free weights or a free constant, some sum of small counts is within their rounding.
+        is_free = (np.abs(weights) > 1).sum() > 1 or abs(constant) not in (0, 1, 100)
+        if rounded and is_free and len(parts) > 3:
+            return None
         left = [_times(weight, part) for part, weight in parts.items() if weight > 0]
         right = [_times(-weight, part) for part, weight in parts.items() if weight < 0]
         if len(left) == 1 and weights.max() > 1 and len(right) > 1 and not constant:

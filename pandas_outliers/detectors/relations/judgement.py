@@ -14,7 +14,7 @@ from .. import wording
 from ..findings import Findings
 from ..kinds import CONTRADICTION
 from .blame import Habits, Suspects, suspects
-from .columns import Columns, cells_of
+from .columns import Columns, numbers_in
 from .language import Side
 from .orders import off_chain
 from .relation import Relation, Verdict, at_rows
@@ -32,10 +32,10 @@ class Judgement:
 
     @cached_property
     def cells(self) -> dict[str, Floats]:
-        return cells_of(self.columns)
+        return numbers_in(self.columns)
 
     @cached_property
-    def across(self) -> list[Relation]:
+    def within_rows(self) -> list[Relation]:
         """The relations within a row."""
         return [each for each in self.relations if not each.is_rising]
 
@@ -48,14 +48,13 @@ class Judgement:
         return Verdict(np.where(is_judged, 0.0, np.nan), np.zeros(1), is_broken)
 
     def findings(self, habits: Habits) -> list[Findings]:
-        blamed, found = suspects(self.across, self.cells, habits), list[Findings]()
+        blamed, found = suspects(self.within_rows, self.cells, habits), list[Findings]()
         for name in self.columns:
-            if own := [each for each in self.across if name in each.names]:
-                found += self._in_rows(name, blamed.get(name), own)
+            if own := [each for each in self.within_rows if name in each.names]:
+                found.append(self._in_rows(name, blamed.get(name), own))
         return [*found, *(self._along_time(each) for each in self.relations if each.is_rising)]
 
-    def _in_rows(self, name: str, blamed: Suspects | None, own: list[Relation]) -> list[Findings]:
-        """The proved slips, and then all contradictions, for a slip that is held back is one."""
+    def _in_rows(self, name: str, blamed: Suspects | None, own: list[Relation]) -> Findings:
         column, mask = self.columns[name], np.zeros(len(self.table), dtype=bool)
 
         def scores(found: Findings) -> Floats:
@@ -63,33 +62,29 @@ class Judgement:
             return np.where(is_judged, 1.0 * found.mask, np.nan)
 
         if blamed is None:
-            return [_flags(column, mask, np.zeros(0), scores=scores, reasons=[])]
-        mask[blamed.rows] = True
-        values, is_proved = blamed.expected - column.origin, blamed.is_proved
-        broken = _flags(
-            column, mask, values, scores=scores, reasons=lambda _: self._reasons(column, blamed)
-        )
-        if not is_proved.any() or column.kind != "number" or column.origin:
-            return [broken]
+            return _flags(column, mask, np.zeros(0), scores=scores, reasons=[])
+        mask[blamed.rows], values = True, blamed.expected - column.origin
+        is_proved = blamed.is_proved & (column.kind == "number" and column.type.counts_from_zero)
 
-        def reasons(found: Findings) -> list[str]:
-            cells = values[is_proved].tolist(), column.values[found.flagged].tolist()
-            return [
-                f"{reason}; only {_figure(right)} would fit"
-                + (f": {wording.slip(right, typed)}" if is_slip else "")
-                for reason, right, typed, is_slip in zip(
-                    proved.reasons, *cells, blamed.is_slip[is_proved], strict=True
-                )
-            ]
+        def reasons(_: Findings) -> list[str]:
+            said = self._reasons(column, blamed)
+            for i in np.flatnonzero(is_proved):
+                right, typed = float(values[i]), column.values[blamed.rows[i]]
+                said[i] += f"; only {_figure(right)} would fit"
+                said[i] += f": {wording.slip(right, typed)}" if blamed.is_slip[i] else ""
+            return said
 
-        proved = broken.where(is_proved)
-        slips = proved.changed(
-            kinds=proved.per_flag("slip"),
+        witness = "its relations admit only this repair"
+        return _flags(
+            column,
+            mask,
+            values,
+            scores=scores,
             reasons=reasons,
-            suggestions=values[is_proved],
-            witnesses=proved.per_flag("its relations admit only this repair"),
+            kinds=lambda _: np.where(is_proved, "slip", CONTRADICTION).astype(object),
+            suggestions=np.where(is_proved, values, np.nan),
+            witnesses=lambda _: np.where(is_proved, witness, "").astype(object),
         )
-        return [slips, broken]
 
     def _reasons(self, column: Column, blamed: Suspects) -> list[str]:
         reasons = np.empty(len(blamed.rows), dtype=object)

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...profile.digits import Digits
-from ...table.timeline import Timeline
-from .blame import Habits, families, slipped_share
+from ...table import Table
+from .blame import Habits, are_often_slips, families
 from .columns import (
     DAY,
     Columns,
     Sort,
     Types,
     are_days,
-    cells_of,
+    numbers_in,
     sort_of,
     types_of,
     with_whole_days,
@@ -24,16 +24,15 @@ from .equations import find_equations
 from .language import Cells
 from .orders import find_orders, find_rising
 from .relation import FEWEST_ROWS, RARE, Relation, sampled
-from .rounding import with_rounding
-
-# Where fewer of the broken rows look like slips, those do so by chance.
-_SLIPPING = 1 / 3
+from .rounding import NOISE, with_rounding
+from .sorts import Sorts
 
 
 class Known(NamedTuple):
     relations: Sequence[Relation]
     types: Types
     habits: Habits
+    sorts: Sorts = Sorts({})
     asides: Sequence[str] = ()
 
 
@@ -52,10 +51,10 @@ def learn_given(relations: Sequence[Relation], columns: Columns, sample: Cells) 
 
 
 def learn_found(
-    columns: Columns, codes: Mapping[str, tuple[float, ...]], timeline: Timeline | None
+    table: Table, columns: Columns, codes: Mapping[str, tuple[float, ...]], is_timed: bool
 ) -> Known:
     """The relations that nearly all rows without codes keep."""
-    cells = cells_of(columns)
+    cells = numbers_in(columns)
     cells |= {k: np.where(np.isin(cells[k], own), np.nan, cells[k]) for k, own in codes.items()}
     sample = sampled(cells)
 
@@ -63,29 +62,32 @@ def learn_found(
         return {name: values for name, values in among.items() if sort_of(columns[name]) == sort}
 
     found = find_equations(of_sort(cells, "numbers"), of_sort(sample, "numbers"))
-    found += find_orders(of_sort(sample, "numbers"), found, are_dates=False)
+    orders = find_orders(of_sort(sample, "numbers"), found, are_dates=False)
+    found += [replace(each, relative=NOISE) for each in orders]
     for dates in of_sort(sample, "dates"), of_sort(sample, "dates with a zone"):
         if any(map(are_days, dates.values())):
             dates = {name: values // DAY for name, values in dates.items()}
         orders = find_orders(dates, [], are_dates=True)
         found += [with_whole_days(each, columns, sample) for each in orders]
-    found += find_rising(of_sort(cells, "numbers"), timeline) if timeline else []
+    found += find_rising(of_sort(cells, "numbers"), table.timeline) if is_timed else []
     digits = _digits(found, columns, sample)
     relations = [
         replace(each, codes={name: codes[name] for name in each.names if name in codes})
         for each in found
-        if not _is_mere_twin(each, cells, digits)
+        if not _is_copy_without_slips(each, cells, digits)
     ]
-    return _known(relations, columns, sample, digits)
+    known = _known(relations, columns, sample, digits)
+    broken = [each.judge(cells).is_broken for each in known.relations if each.is_equation]
+    return known._replace(sorts=Sorts.of(table, np.logical_or.reduce(broken))) if broken else known
 
 
-def _is_mere_twin(relation: Relation, cells: Cells, digits: Mapping[str, Digits]) -> bool:
+def _is_copy_without_slips(relation: Relation, cells: Cells, digits: Mapping[str, Digits]) -> bool:
     """What is paid may differ from what was billed. Only slips show that two columns must agree."""
     terms = [side.term for side in (relation.comparison.left, relation.comparison.right)]
     is_scaled = any(isinstance(term, tuple) and term[0] not in ("+", "-") for term in terms)
     if not relation.is_equation or len(relation.names) != 2 or is_scaled:
         return False
-    return slipped_share([relation], cells, digits) < _SLIPPING
+    return not are_often_slips([relation], cells, digits)
 
 
 def _digits(relations: Sequence[Relation], columns: Columns, sample: Cells) -> dict[str, Digits]:
@@ -110,7 +112,7 @@ def _known(
     slipping, seldom_broken = set[str](), set[str]()
     for family in families([each for each in relations if not each.is_rising]):
         names = {name for each in family for name in each.names}
-        if not slipped_share(family, sample, digits) < _SLIPPING:
+        if are_often_slips(family, sample, digits):
             slipping |= names
         verdicts = [each.judge(sample) for each in family if each.is_equation]
         if all(x.is_broken.sum() <= max(RARE * x.is_judged.sum(), 3) for x in verdicts):

@@ -40,6 +40,10 @@ def find_orders(sample: Cells, equations: Sequence[Relation], are_dates: bool) -
             continue
         a, b = columns[[i, j]]
         could_break = (a > low[j]) & (b < high[i])
+        if (a > b).any():
+            # The wall may be that of an unbroken order, with a third column that one side copies.
+            is_third = ((above[i] == 0) | (above[:, j] == 0)) & ~np.isin(range(len(names)), (i, j))
+            could_break &= ~((columns[is_third] == a) | (columns[is_third] == b)).any(axis=0)
         is_rare = (a > b).sum() <= max(RARE * (a < b)[could_break].sum(), 1)
         if is_rare and _has_wall(a[could_break], b[could_break], are_dates):
             pairs.add((i, j))
@@ -90,10 +94,16 @@ def find_rising(cells: Cells, timeline: Timeline) -> list[Relation]:
         if len(rises) < FEWEST_ROWS or falls > max(_MOST_OFF_CHAIN * len(rises), 1):
             continue
         is_varied = len(np.unique(rises[:1000].astype(np.float32))) >= _FEWEST_STEPS
-        if not is_varied or (falls and _wall(steps) < _WALL):
+        if not is_varied:
             continue
         # After a reset or a revision, a long stretch would take the blame.
-        if off_chain(values, timeline).sum() <= max(_MOST_OFF_CHAIN * len(steps), 2):
+        off = off_chain(values, timeline).sum()
+        if off > max(_MOST_OFF_CHAIN * len(steps), 2):
+            continue
+        # An index of prices has steps near zero too, and now and then one beyond it.
+        is_steady = np.quantile(steps[steps >= 0], RARE) >= np.median(rises) / 4
+        are_dips = is_steady and off <= 2 * falls <= max(RARE * len(rises), 2)
+        if not falls or are_dips or _wall(steps) >= _WALL:
             found += Relation.proposed(f"{RISING}({quoted(name)})")
     return found
 

@@ -1,6 +1,6 @@
 """The word of the relations on what other checks find."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,8 +12,10 @@ from ..detection import CellDetection
 from ..findings import Findings
 from ..kinds import CODE, ERROR
 from ..wording import shortened
+from .blame import families
 from .columns import numbers_of
 from .judgement import RULE, Judgement
+from .orders import off_chain
 from .relation import at_rows
 
 
@@ -23,33 +25,39 @@ class Witness(CellDetection):
 
     @cached_property
     def _names(self) -> dict[int, str]:
-        """By position, the columns of the relations within a row."""
+        """By position, the columns of the relations."""
         columns = self.judgement.columns
-        return {columns[x].position: x for each in self.judgement.across for x in each.names}
+        return {columns[x].position: x for each in self.judgement.relations for x in each.names}
 
     def objecting(self, found: Sequence[Findings]) -> list[Findings]:
         """No repair may leave a relation broken, and one holds with no code."""
         found = list(found)
-        # Repairs are tried together, as an exchange needs. So one that falls may take others along.
-        while objections := list(self._objections(found)):
+        # Repairs are tried together, as an exchange needs. So one that falls may take others along,
+        # and those that only a model suggests fall first.
+        while objections := self._objections(found, False) or self._objections(found, True):
             for position, rows, why in objections:
                 found = [_objected(each, position, rows, why) for each in found]
         return found
 
     def sparing(self, found: Sequence[Findings]) -> list[Findings]:
         """Less the mismatches that an equation confirms, and the suspects that a repair clears."""
-        edits = self._edits(found)
-        is_mended = np.zeros(len(self.table), dtype=bool)
-        for each in self.found:
-            if edit := edits.get(self._names.get(each.column.position, "")):
-                is_mended |= each.mask & edit.mask
+        edits, mended = self._edits(found), dict[str, Bools]()
+        broken = {self._names[x.column.position]: x.mask for x in self.found[::-1]}
+        for family in families(self.judgement.within_rows):
+            names = {name for each in family for name in each.names}
+            is_mended = np.zeros(len(self.table), dtype=bool)
+            for name in names & edits.keys() & broken.keys():
+                is_mended |= broken[name] & edits[name].mask
+            mended |= dict.fromkeys(names, is_mended)
 
         def spared(each: Findings) -> Findings:
-            if not len(each.flagged) or (name := self._names.get(each.column.position)) is None:
+            name = self._names.get(each.column.position, "")
+            if not len(each.flagged) or name not in mended:
                 return each
-            is_spared = is_mended[each.flagged]
+            is_spared = mended[name][each.flagged]
             if each.rule != RULE:
                 is_spared |= self._is_confirmed(name, each.flagged)
+                # A slip or an exchange that is held back would be a mismatch.
                 is_spared &= np.isin(each.kinds, ["mismatch", "slip", "exchange"])
             if name in edits:
                 is_spared &= ~edits[name].mask[each.flagged]
@@ -67,29 +75,36 @@ class Witness(CellDetection):
             and len(each.flagged)
         }
 
-    def _objections(self, found: Sequence[Findings]) -> Iterator[tuple[int, Ints, str]]:
-        edits, cells = self._edits(found), self.judgement.cells
+    def _objections(
+        self, found: Sequence[Findings], to_proofs: bool
+    ) -> list[tuple[int, Ints, str]]:
+        judgement, edits, objections = self.judgement, self._edits(found), []
+        after = dict(judgement.cells)
         for name, edit in edits.items():
-            column, rows = self.judgement.columns[name], edit.flagged
-            typed = at_rows(cells, rows) | {name: numbers_of(column.whole)[rows]}
-            after = at_rows(cells, rows)
-            for other, each in edits.items():
-                _, own, theirs = np.intersect1d(rows, each.flagged, True, return_indices=True)
-                after[other][own] = each.suggestions[theirs] + each.column.origin
-            # A code that the user names is one, whatever holds with it.
+            after[name] = after[name].copy()
+            after[name][edit.flagged] = edit.suggestions + edit.column.origin
+        for name, edit in edits.items():
+            column, rows = judgement.columns[name], edit.flagged
+            typed = at_rows(judgement.cells, rows) | {name: numbers_of(column.whole)[rows]}
+            # A code that the user names is not hidden, and is one whatever holds with it.
             is_code = (edit.kinds == CODE) & column.missing[rows]
-            for relation in (each for each in self.judgement.across if name in each.names):
+            for relation in (each for each in judgement.relations if name in each.names):
                 text = shortened(relation.text, 80)
-                breaks = relation.judge(after).is_broken & (edit.rules != RULE)
-                if breaks.any():
-                    yield column.position, rows[breaks], f"that would break {text}"
-                holds = is_code & relation.judge(typed).holds
-                if relation.is_equation and holds.any():
-                    yield column.position, rows[holds], f"{text} holds with it"
+                if relation.is_rising:
+                    breaks = off_chain(after[name], self.table.timeline)[rows]
+                else:
+                    breaks = relation.judge(at_rows(after, rows)).is_broken
+                if (breaks := breaks & ((edit.rules == RULE) == to_proofs)).any():
+                    objections.append((column.position, rows[breaks], f"that would break {text}"))
+                if relation.is_equation and (holds := is_code & relation.judge(typed).holds).any():
+                    objections.append((column.position, rows[holds], f"{text} holds with it"))
+        return objections
 
     def _is_confirmed(self, name: str, rows: Ints) -> Bools:
         cells = at_rows(self.judgement.cells, rows)
-        own = [x.judge(cells) for x in self.judgement.across if x.is_equation and name in x.names]
+        own = [
+            x.judge(cells) for x in self.judgement.relations if x.is_equation and name in x.names
+        ]
         holds = np.any([each.holds for each in own], axis=0)
         return np.asarray(holds & ~np.any([each.is_broken for each in own], axis=0))
 
