@@ -65,6 +65,8 @@ def with_its_fault(rule, value=90_000):
     frame.loc[WILD, "a"] = 99_999 if TAGS[rule].kind == "code" and value == 90_000 else value
     if TAGS[rule].kind == "stuck":
         frame.loc[WILD - 1 : WILD + 10, "a"] = value
+    if TAGS[rule].kind == "stretch":
+        frame.loc[WILD + 1 : WILD + 20, "a"] = value * (1 - data().loc[WILD + 1 :, "b"] / 1e6)
     if TAGS[rule].kind == "shift":
         frame.loc[WILD + 1 :, "a"] = value * (1 - data().loc[WILD + 1 :, "b"] / 1e6)
     return frame

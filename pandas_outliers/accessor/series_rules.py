@@ -12,6 +12,7 @@ from ..detectors.series.level_shift import LevelShift
 from ..detectors.series.rate import Rate
 from ..detectors.series.spike import Spike
 from ..detectors.series.stl import Stl
+from ..detectors.series.stretch import Stretch
 from ..options import Extent, Period
 from ..reports.explain import Events
 from .base import AccessorBase, DataT, Shaped
@@ -206,6 +207,44 @@ class SeriesRules(AccessorBase[DataT]):
         [3, 4, 5]
         """
         return cast(Shaped, self._mask(Flatline, locals()))
+
+    @checked
+    def stretch(
+        self,
+        columns: Any = None,
+        *,
+        threshold: float = 1,
+        exclude: Any = None,
+        by: Any = None,
+        on: Any = None,
+    ) -> Shaped:
+        """Flag a fault that lasts: a run of six readings or more that is not part of its series.
+
+        It jumps away and comes back, is in another unit, lies on a straight line where the series
+        is rough, or parts from two or more columns that otherwise agree with it. Weekends, the
+        runs of a pump and a lasting step stay. :meth:`events` gives a line for each run.
+
+        Parameters
+        ----------
+        threshold : float, default 1
+            A larger one asks for larger jumps and distances.
+        columns, exclude, by, on
+            See :meth:`detect`.
+
+        Returns
+        -------
+        Series or DataFrame
+            True for each flagged cell.
+
+        Examples
+        --------
+        >>> s = pd.Series(np.random.default_rng(0).normal(20, 1, 200))
+        >>> s[80:120] += 30
+        >>> s.outliers.events("stretch")[["start", "end", "count"]]
+           start  end  count
+        0     80  119     40
+        """
+        return cast(Shaped, self._mask(Stretch, locals()))
 
     @checked
     def rate(

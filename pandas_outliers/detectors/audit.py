@@ -27,6 +27,7 @@ from .records.stray import Stray
 from .relations.detector import ConsistencyInAudit
 from .series.flatline import Flatline
 from .series.slips import SlipsInTime
+from .series.stretch import StretchInAudit
 from .text.detector import Text
 from .wording import quoted
 
@@ -36,10 +37,11 @@ AUDIT: list[tuple[Rule, list[Purpose]]] = [
     (CodesOfTheTable(), ["cells", "dates", "text"]),
     (Coordinates(), ["cells"]),
     (Text(), ["text"]),
+    (SlipsInTime(), ["cells"]),
+    (StretchInAudit(), ["cells"]),
     (Auto(), ["cells"]),
     (Auto(time=False), ["dates"]),
     (Flatline(), ["cells"]),
-    (SlipsInTime(), ["cells"]),
     (ConsistencyInAudit(), ["mixed cells", "dates"]),
     (Repairs(), ["mixed cells"]),
 ]

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, Objects
 from ..options import Positive
@@ -23,15 +24,19 @@ from .detection import Detection
 from .fences.base import FenceDetector, KnownFence, beyond, bound_reasons
 from .fills import nearest_neighbour_value
 from .findings import Findings, Pair, merge
-from .kinds import CODE
+from .kinds import CODE, STRETCH
 from .series.base import Track
-from .series.noise import passing
-from .series.readings import quantile_of_rows
-from .series.spike import SpikeSearch
+from .series.excursions import excursions
+from .series.grid import Clock
+from .series.noise import LONGEST_BURST, passing
+from .series.readings import Readings, members, quantile_of_rows, runs_of
+from .series.spike import SpikeSearch, neighbours_agree
 from .wording import NEARBY
 
 # Fewer readings cannot show that neighbours predict each other.
 _FEWEST_IN_TIME = 8
+# No neighbour vouches for a far value that is so many times as large as any of the rest.
+_GROSS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +95,11 @@ class Auto(FenceDetector):
             return plain
         brief = passing(readings, far) | track.select(is_code)
         search = SpikeSearch(readings, track.clock, suspects=brief)
-        uses_time = search.is_predictable() & (readings.sizes >= _FEWEST_IN_TIME)
+        lasting = _lasting(search, far, self.threshold)
+        if lasting.any():
+            search = SpikeSearch(readings, track.clock, suspects=brief | lasting, wrong=lasting)
+        uses_time = search.is_predictable() | (readings.total(lasting) > 0)
+        uses_time &= readings.sizes >= _FEWEST_IN_TIME
         # Rows that mostly share their times, such as a day's orders, have no order of their own.
         uses_time &= 2 * readings.total(track.clock.intervals != 0) > readings.sizes
         if not uses_time.any():
@@ -105,6 +114,7 @@ class Auto(FenceDetector):
         mask = np.where(by_column, plain.mask, timed.mask)
         if self.threshold <= 1 and not column.is_time:
             timed = _above_zero(timed, ~mask & column.usable)
+        timed = _with_stretches(timed, track, search.aside)
         either = merge(
             [plain.where(by_column[plain.flagged]), timed.where(~by_column[timed.flagged])]
         )
@@ -130,6 +140,51 @@ class Auto(FenceDetector):
             cutoff=timed.cutoff,
             parts=(),
         )
+
+
+def _lasting(search: SpikeSearch, far: Bools, threshold: float) -> Bools:
+    """The readings that would vouch for each other. `far` has the flags of the plain column."""
+    readings, clock = search.readings, search.clock
+    runs = excursions(readings, clock, search.steps, threshold)
+    return runs.mask(len(readings)) | _gross(readings, clock, far)
+
+
+def _gross(readings: Readings, clock: Clock, far: Bools) -> Bools:
+    """Far values of another size than the rest, unless they are a habit of their series."""
+    places, gross = np.flatnonzero(far), np.zeros_like(far)
+    if len(places) < 2:
+        return gross
+    rest = np.maximum.reduceat(np.where(far, 0, np.abs(readings.values)), readings.starts)
+    gross[places] = np.abs(readings.values[places]) > _GROSS * rest[readings.series_of(places)]
+    if not gross.any():
+        return gross
+    # What is left of a pump's series is idle noise, and no measure of its size.
+    is_measured = neighbours_agree(readings.with_values(readings.bridged(gross)), clock)
+    # A nightly job leaves no long wait, where frosts come in spells.
+    starts, _ = runs_of(gross, readings)
+    waits = pd.Series(np.diff(np.sort(np.r_[starts, readings.starts]), append=len(readings)))
+    waits = waits.groupby(readings.series_of(np.sort(np.r_[starts, readings.starts]))).agg(
+        ["max", "median", "size"]
+    )
+    is_habit = (waits["max"] <= 4 * waits["median"]) & (waits["size"] > 4)
+    return np.asarray(gross & readings.each(is_measured & ~is_habit.to_numpy()))
+
+
+def _with_stretches(timed: Findings, track: Track, aside: Bools) -> Findings:
+    """The flags in a run that is too long for a burst are no spikes."""
+    starts, lengths = runs_of(aside, track.readings)
+    starts, lengths = starts[lengths > LONGEST_BURST], lengths[lengths > LONGEST_BURST]
+    if not len(starts):
+        return timed
+    per_reading = np.zeros(len(aside), dtype=np.int32)
+    per_reading[members(starts, lengths)] = np.repeat(lengths, lengths)
+    counts = track.per_row(per_reading, 0)[timed.flagged]
+
+    def reasons(_: Findings) -> list[str]:
+        pairs = zip(timed.reasons, counts.tolist(), strict=True)
+        return [reason + f", beside a stretch of {n:,} readings" * bool(n) for reason, n in pairs]
+
+    return timed.changed(kinds=np.where(counts, STRETCH, timed.kinds), reasons=reasons)
 
 
 def _in_column(

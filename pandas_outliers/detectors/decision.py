@@ -71,9 +71,9 @@ def _decide_column(parts: Sequence[Findings], broken: Collection[Any]) -> Findin
 def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]) -> Findings:
     if not len(found.flagged) or not (is_repair := found.grades == ERROR).any():
         return found
-    objections = _objections(found, others)
-    # A check whose mere flags are suspect has a proof. The wrong value may have bent the bounds.
+    # A check whose mere flags are suspect has a proof. The wrong value may have misled the others.
     has_proof = KINDS[found.kind].grade == SUSPECT
+    objections = found.objections.copy() if has_proof else _objections(found, others)
     if not has_proof:
         objections[_breaks_bounds(found, others)] = "another check would flag that value too"
     if broken:

@@ -8,7 +8,7 @@ from ..arrays import Objects
 
 # Surely wrong, and `clean` puts it right; probably wrong; and possibly true.
 GRADES = ERROR, SUSPECT, UNUSUAL = "error", "suspect", "unusual"
-CODE, CONTRADICTION, MARKED = "code", "contradiction", "marked"
+CODE, CONTRADICTION, STRETCH, MARKED = "code", "contradiction", "stretch", "marked"
 
 
 class Kind(NamedTuple):
@@ -45,6 +45,9 @@ KINDS = {
         SUSPECT, "possible code for “missing”", "possible codes for “missing”", is_hidden=True
     ),
     "out of range": Kind(SUSPECT, "value out of range", "values out of range"),
+    STRETCH: Kind(
+        SUSPECT, "reading in a faulty stretch", "readings in faulty stretches", is_hidden=True
+    ),
     "stuck": Kind(SUSPECT, "stuck reading", "stuck readings"),
     "possible typo": Kind(
         SUSPECT, "possible typo", "possible typos", ("replace", {"value": "expected"})

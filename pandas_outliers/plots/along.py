@@ -17,7 +17,7 @@ from .counts import level_bars
 from .parts import MOST_PANELS, Canvas, Part
 from .words import has_levels
 
-_KINDS_IN_ORDER = ("spike", "stuck", "shift", "out of range", "marked")
+_KINDS_IN_ORDER = ("spike", "stretch", "stuck", "shift", "out of range", "marked")
 # About the pixels across a panel.
 _BUCKETS = 1000
 # The line breaks at a pause that takes this share of the axis.

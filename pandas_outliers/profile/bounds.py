@@ -89,7 +89,7 @@ def _fence(values: Reducer, threshold: float, dates: Floats | None) -> AutoBound
 
 def _bounds(sides: Sides, good: Cut, tails: Tails) -> Floats:
     """About where one more value would be cut off, and short of any that was."""
-    values, span = sides.values, good.inner.sum(axis=0)
+    values, span = sides.values, sides.rest(good.inner, good.inner)
     for_few = short_sample_gap(values.count - good.beyond.sum(axis=0))
     visible = (VISIBLE_GAP - 1) * (good.inner - sides.median)
     visible = np.maximum(visible, (VISIBLE_SHARE + for_few) * span)

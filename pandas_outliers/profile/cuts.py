@@ -115,7 +115,7 @@ def cut_far_values(sides: Sides) -> Cut:
         kept = cuts.first(is_open, sides.uncut)
         others, levels = cuts.beyond + kept.beyond[::-1], sides.levels(kept)
         needed = _gap_needed(sides, beyond, kept, levels) + short_sample_gap(count - others)
-        is_far = cuts.outer - cuts.inner > needed * (cuts.inner + kept.inner[::-1])
+        is_far = cuts.outer - cuts.inner > needed * sides.rest(cuts.inner, kept.inner)
         is_far = np.where(levels > 1, is_far, _is_far_from_a_constant(sides, others))
         fails = is_open & (cuts.beyond == kept.beyond) & ~(is_far & (2 * others < count))
         if not fails.any():
@@ -328,7 +328,7 @@ def cut_tails(sides: Sides, kept: Cut, tails: Tails) -> Cut:
     """Move each cut in to where values lie beyond the tail's reach, and do not continue it."""
     cuts, centre = sides.cuts, OUTWARD * tails.centre
     limit = centre + tails.reach
-    span = cuts.inner + np.minimum(kept.inner, limit)[::-1]
+    span = sides.rest(cuts.inner, np.minimum(kept.inner, limit))
     needed = VISIBLE_SHARE + short_sample_gap(sides.values.count - cuts.beyond - kept.beyond[::-1])
     is_apart = sides.is_gap & (cuts.outer - cuts.inner > needed * span)
     is_wide = cuts.outer - centre > np.maximum(2 * (cuts.inner - centre), _NEARLY * tails.reach)

@@ -79,7 +79,7 @@ class Digits(NamedTuple):
         is_slip = self.fits(values * _FACTORS[factor]) & ((factor != _SIGN) | self.is_one_sided)
         # One, minus one, and nines such as -99, 999.9 or 9990 may be codes.
         is_slip &= ~_has_digits(values, "9+") & (np.abs(values) != 1)
-        repaired = np.where(is_slip, self._multiplied(values, _FACTORS[factor]), np.nan)
+        repaired = np.where(is_slip, self.multiplied(values, _FACTORS[factor]), np.nan)
         # Such as 500, 2500 or 499.9; or 510,000 where the others are like 52,341.
         is_round = _has_digits(values, r"\d5?|\d+99")
         is_round |= is_multiple(repaired, self.place + 2) & (self.round_share[1] < LARGE_SHARE)
@@ -96,7 +96,7 @@ class Digits(NamedTuple):
         chance = np.array([*self.round_share, *np.ones(len(POWERS)), WRONG_SIGN_CHANCE])[factor]
         return np.where(self.fits(values), chance, EXTRA_DECIMALS_CHANCE)
 
-    def _multiplied(self, values: Floats, factors: Floats) -> Floats:
+    def multiplied(self, values: Floats, factors: Floats) -> Floats:
         """Without the noise that multiplying, or storage as float32, adds to typed numbers."""
         products = values * factors
         typed = products.round(-self.place)

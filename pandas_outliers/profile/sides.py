@@ -30,6 +30,8 @@ FEWEST_FOR_A_SIGN = 20
 _END_VALUES = MANY_LEVELS + 4
 # Short samples make do with shorter lists, whose last place is then empty.
 _FEWEST_END_VALUES = 6
+# The outermost values of a side: this share, and one more in all but the shortest samples.
+_OUTER_SHARE, _FEWEST_TO_SPARE_ONE = 0.01, 10
 # A step on a log scale may be this much longer than its neighbour, as in 1, 2, 5, 10.
 _UNEVEN_LOG_STEP = 1.4
 
@@ -62,6 +64,8 @@ class Cut(NamedTuple):
 class Sides:
     values: Reducer
     median: Floats
+    # Where each side ends without its outermost values.
+    body: Floats
     # From the median outward. They include every visible gap, and may repeat.
     cuts: Cut
     # The outermost distinct values, outermost first, and how often each occurs.
@@ -70,7 +74,12 @@ class Sides:
 
     @classmethod
     def of(cls, values: Reducer) -> Self:
-        quartiles = values.quantiles(0.25, 0.5, 0.75)
+        last = values.count - 1
+        outer = np.floor(np.minimum(values.count / _FEWEST_TO_SPARE_ONE, 1 + _OUTER_SHARE * last))
+        found = values.between_ranks(
+            np.stack([outer, *np.outer([0.25, 0.5, 0.75], last), last - outer])
+        )
+        quartiles, body = found[1:-1], OUTWARD * found[[0, -1]]
         median = OUTWARD * quartiles[1]
         longest = values.count.max(initial=0)
         ends, repeats = values.ends(np.clip(longest + 1, _FEWEST_END_VALUES, _END_VALUES))
@@ -85,7 +94,7 @@ class Sides:
         steps = int(min(np.max(needed, where=needed > 0, initial=0) + 1, _MOST_STEPS))
         distances = np.multiply.outer(np.r_[0, VISIBLE_GAP ** np.arange(steps)], start)
         cuts = cut_after(values, median + np.nan_to_num(distances)).distinct()
-        return cls(values, median, cuts, ends, repeats)
+        return cls(values, median, body, cuts, ends, repeats)
 
     @property
     def uncut(self) -> Cut:
@@ -116,6 +125,19 @@ class Sides:
     def differing(self) -> Ints:
         """How many values differ from the median."""
         return self.cuts.beyond[0].sum(axis=0)  # type: ignore[no-any-return]
+
+    def rest(self, inner: Floats, kept: Floats) -> Floats:
+        """The range of the rest, from `inner` to the other end of the values within `kept`.
+
+        Its own outermost values do not count, or one error would hide another.
+        """
+        shape = (len(self.ends), *[1] * (inner.ndim - 2), *self.median.shape)
+        ends, repeats = self.ends.reshape(shape), self.repeats.reshape(shape)
+        is_spare = (ends[:-1] == inner) & (repeats[:-1] == 1) & (ends[1:] > self.median)
+        is_spare &= self.values.count >= _FEWEST_TO_SPARE_ONE
+        own = np.where(is_spare, ends[1:], inner).min(axis=0)
+        whole, trimmed = inner + kept[::-1], own + np.minimum(kept, self.body)[::-1]
+        return np.where(trimmed > 0, trimmed, whole)
 
     def levels(self, kept: Cut) -> Ints:
         """How many distinct values lie within the cuts. Many are not counted in full."""

@@ -17,7 +17,14 @@ from ..findings import Findings
 from ..wording import NEARBY
 from .base import SeriesDetector, Track
 from .grid import Clock
-from .noise import LONGEST_AT_AN_END, LONGEST_BURST, gross_values, large_step, without_pulses
+from .noise import (
+    LONGEST_AT_AN_END,
+    LONGEST_BURST,
+    Stepwise,
+    gross_values,
+    large_step,
+    without_pulses,
+)
 from .readings import Readings, medians, members, quantile_of_rows
 from .seasons import BEYOND_CHANCE, Cycles
 
@@ -79,6 +86,8 @@ class SpikeSearch:
     period: Sequence[float] | None = None
     # The readings that another rule suspects.
     suspects: Bools | None = None
+    # Those among them that no season may explain.
+    wrong: Bools | None = None
 
     @cached_property
     def gross(self) -> Bools:
@@ -90,12 +99,19 @@ class SpikeSearch:
         return self.gross if self.suspects is None else self.gross | self.suspects
 
     @cached_property
+    def steps(self) -> Stepwise:
+        return large_step(self.readings, self.aside)
+
+    @property
     def step(self) -> Floats:
-        return large_step(self.readings, self.aside).each()
+        return self.steps.each()
 
     @cached_property
     def cycles(self) -> Cycles:
-        return Cycles.find(self.readings, self.clock, self.step, self.period)
+        readings = self.readings
+        if self.wrong is not None:
+            readings = readings.with_values(readings.bridged(self.wrong))
+        return Cycles.find(readings, self.clock, self.step, self.period)
 
     def is_predictable(self) -> Bools:
         """For each series, whether its readings tell of the next one, or of the next cycle."""

@@ -38,7 +38,7 @@ def draw(finding: Entry, table: Table) -> Picture:
     column = result.column
     if not column.holds_numbers or np.isnan(column.values[rows]).all() or not result.good.any():
         return _levels(finding)
-    if finding.kind in ("spike", "stuck", "shift") and table.groups.ids is None:
+    if finding.kind in ("spike", "stretch", "stuck", "shift") and table.groups.ids is None:
         return _along(finding, table)
     if any((source := result.source(finding.places[0])).predictors or ()):
         return _against_expected(finding, source.expected)
