@@ -159,3 +159,20 @@ def test_a_common_value_beside_few_levels_must_be_of_another_size(levels, far, c
 def test_a_common_price_is_no_code(price, kind):
     prices = pd.Series([*np.linspace(2, 20, 200).round(2), price, price])
     assert prices.outliers.explain()["kind"].tolist() == [kind] * 2
+
+
+@pytest.mark.parametrize("other", [4, 75])
+def test_a_second_error_on_either_side_hides_no_gross_value(other):
+    s = pd.Series([31, 29, 33, 47, 30, 28, 34, 32, 180, other, 30, 31])
+    assert 180 in s[s.outliers.auto()].tolist()
+
+
+def test_lost_digits_that_bridge_the_gap():
+    """Pressures of 12 for 120 are a hump of their own, which a few strays join to the rest."""
+    rng = np.random.default_rng
+    shares = np.array([2, 5, 14, 42, 14, 13, 5, 3, 1.5, 0.5]) / 100
+    good = rng(0).choice([90, 100, 110, 120, 130, 140, 150, 160, 180, 200], 20_000, p=shares)
+    strays = [1, 20, 24, 60, *[70, 80] * 3, 210, 220, 220, 230, 240, -100, -120, -150, 906, 14020]
+    s = pd.Series(np.r_[good, rng(1).integers(10, 18, 60), strays])
+    assert s.outliers.auto()[s < 30].all()
+    assert not s.outliers.auto()[:20_000].any()

@@ -127,3 +127,10 @@ def test_a_step_that_is_small_against_the_noise():
     readings = np.random.default_rng(0).uniform(0, 1, 200) + np.repeat([0, 2.1], 100)
     readings[99:101] = 0.9, 2.2
     assert flagged(pd.Series(readings).outliers.level_shift()) == [100]
+
+
+def test_the_jumps_of_a_wandering_price_are_no_shifts():
+    walk = series(np.random.default_rng(0).standard_t(4, 20_000).cumsum(), "h")
+    assert walk.outliers.level_shift().sum() < 20
+    walk.iloc[5000:] += 20
+    assert walk.outliers.level_shift().iloc[5000]

@@ -25,18 +25,19 @@ from .fences.base import FenceDetector, KnownFence, beyond, bound_reasons
 from .fills import nearest_neighbour_value
 from .findings import Findings, Pair, merge
 from .kinds import CODE, STRETCH
-from .series.base import Track
+from .series.base import Band, Track
 from .series.excursions import excursions
-from .series.grid import Clock
 from .series.noise import LONGEST_BURST, passing
 from .series.readings import Readings, members, quantile_of_rows, runs_of
-from .series.spike import SpikeSearch, neighbours_agree
-from .wording import NEARBY
+from .series.spike import LEAST_CORRELATION, SpikeSearch, correlations
+from .wording import NEARBY, decoded, text, values_of
 
 # Fewer readings cannot show that neighbours predict each other.
 _FEWEST_IN_TIME = 8
 # No neighbour vouches for a far value that is so many times as large as any of the rest.
 _GROSS = 10
+# Unless it comes so often, and never after more than so many usual waits.
+_FEWEST_FOR_A_HABIT, _LONGEST_WAIT = 4, 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,27 +95,21 @@ class Auto(FenceDetector):
         if readings.sizes.max(initial=0) < _FEWEST_IN_TIME:
             return plain
         brief = passing(readings, far) | track.select(is_code)
-        search = SpikeSearch(readings, track.clock, suspects=brief)
-        lasting = _lasting(search, far, self.threshold)
-        if lasting.any():
-            search = SpikeSearch(readings, track.clock, suspects=brief | lasting, wrong=lasting)
-        uses_time = search.is_predictable() | (readings.total(lasting) > 0)
-        uses_time &= readings.sizes >= _FEWEST_IN_TIME
-        # Rows that mostly share their times, such as a day's orders, have no order of their own.
-        uses_time &= 2 * readings.total(track.clock.intervals != 0) > readings.sizes
-        if not uses_time.any():
+        if not (found := self._search(track, brief, far)):
             return plain
-        timed = track.beyond(search.fence(self.threshold), column, options, self.name, NEARBY)
+        uses_time, aside, band = found
+        timed = track.beyond_band(band, column, options, self.name, NEARBY)
+        timed = _with_stretches(timed, track, aside)
         is_timed = track.rows_of_series(uses_time)
-        by_column = (
-            ~is_timed | is_hidden | track.per_row(_have_wrong_sign(track, brief, timed), False)
+        by_column = track.per_row(
+            _have_wrong_sign(track, brief, timed.column, band, options), False
         )
+        by_column |= ~is_timed | is_hidden
         # The column rule says more of a spike that may be a code.
         by_column[plain.flagged[(plain.kinds == CODE) & timed.mask[plain.flagged]]] = True
         mask = np.where(by_column, plain.mask, timed.mask)
         if self.threshold <= 1 and not column.is_time:
             timed = _above_zero(timed, ~mask & column.usable)
-        timed = _with_stretches(timed, track, search.aside)
         either = merge(
             [plain.where(by_column[plain.flagged]), timed.where(~by_column[timed.flagged])]
         )
@@ -141,15 +136,23 @@ class Auto(FenceDetector):
             parts=(),
         )
 
+    def _search(self, track: Track, brief: Bools, far: Bools) -> tuple[Bools, Bools, Band] | None:
+        """The series in which time tells more, the readings that are set aside, and the bounds."""
+        readings, clock = track.readings, track.clock
+        search = SpikeSearch(readings, clock, suspects=brief)
+        # These readings would vouch for each other.
+        lasting = excursions(readings, clock, search.steps, self.threshold).mask(len(readings))
+        lasting |= _gross(readings, far)
+        if lasting.any():
+            search = SpikeSearch(readings, clock, suspects=brief | lasting, wrong=lasting)
+        uses_time = search.is_predictable() | (readings.total(lasting) > 0)
+        uses_time &= readings.sizes >= _FEWEST_IN_TIME
+        # Rows that mostly share their times, such as a day's orders, have no order of their own.
+        uses_time &= 2 * readings.total(clock.intervals != 0) > readings.sizes
+        return (uses_time, search.aside, search.band(self.threshold)) if uses_time.any() else None
 
-def _lasting(search: SpikeSearch, far: Bools, threshold: float) -> Bools:
-    """The readings that would vouch for each other. `far` has the flags of the plain column."""
-    readings, clock = search.readings, search.clock
-    runs = excursions(readings, clock, search.steps, threshold)
-    return runs.mask(len(readings)) | _gross(readings, clock, far)
 
-
-def _gross(readings: Readings, clock: Clock, far: Bools) -> Bools:
+def _gross(readings: Readings, far: Bools) -> Bools:
     """Far values of another size than the rest, unless they are a habit of their series."""
     places, gross = np.flatnonzero(far), np.zeros_like(far)
     if len(places) < 2:
@@ -159,32 +162,57 @@ def _gross(readings: Readings, clock: Clock, far: Bools) -> Bools:
     if not gross.any():
         return gross
     # What is left of a pump's series is idle noise, and no measure of its size.
-    is_measured = neighbours_agree(readings.with_values(readings.bridged(gross)), clock)
+    is_measured = correlations(readings.with_values(readings.bridged(gross))) > LEAST_CORRELATION
     # A nightly job leaves no long wait, where frosts come in spells.
-    starts, _ = runs_of(gross, readings)
-    waits = pd.Series(np.diff(np.sort(np.r_[starts, readings.starts]), append=len(readings)))
-    waits = waits.groupby(readings.series_of(np.sort(np.r_[starts, readings.starts]))).agg(
-        ["max", "median", "size"]
+    starts = np.sort(np.r_[runs_of(gross, readings)[0], readings.starts])
+    waits = pd.Series(np.diff(starts, append=len(readings))).groupby(readings.series_of(starts))
+    is_habit = (waits.max() <= _LONGEST_WAIT * waits.median()) & (
+        waits.size() > _FEWEST_FOR_A_HABIT
     )
-    is_habit = (waits["max"] <= 4 * waits["median"]) & (waits["size"] > 4)
     return np.asarray(gross & readings.each(is_measured & ~is_habit.to_numpy()))
 
 
 def _with_stretches(timed: Findings, track: Track, aside: Bools) -> Findings:
-    """The flags in a run that is too long for a burst are no spikes."""
+    """A run that is too long for a burst is a stretch. It is flagged whole, or not at all."""
     starts, lengths = runs_of(aside, track.readings)
     starts, lengths = starts[lengths > LONGEST_BURST], lengths[lengths > LONGEST_BURST]
     if not len(starts):
         return timed
-    per_reading = np.zeros(len(aside), dtype=np.int32)
-    per_reading[members(starts, lengths)] = np.repeat(lengths, lengths)
-    counts = track.per_row(per_reading, 0)[timed.flagged]
+    places, is_outside = members(starts, lengths), track.select(timed.mask)
+    is_flagged = np.logical_or.reduceat(is_outside[places], np.cumsum(lengths) - lengths)
+    counts = np.zeros(len(aside), dtype=np.int32)
+    counts[places] = np.repeat(lengths * is_flagged, lengths)
+    counts = track.per_row(counts, 0)
+    mask = timed.mask | (counts > 0)
+    counts = counts[mask]
 
-    def reasons(_: Findings) -> list[str]:
-        pairs = zip(timed.reasons, counts.tolist(), strict=True)
-        return [reason + f", beside a stretch of {n:,} readings" * bool(n) for reason, n in pairs]
+    def reasons(found: Findings) -> Objects:
+        said, column, rows = found.per_flag(""), found.column, found.flagged[counts > 0]
+        said[counts == 0] = bound_reasons(found, found.flagged[counts == 0], basis=NEARBY)
+        cells = zip(
+            values_of(column, rows), decoded(column, found.expected, rows).tolist(), strict=True
+        )
+        said[counts > 0] = [
+            f"{column.name} is {value}, one of {count:,} readings in a row that leave their "
+            f"series, which suggests about {text(expected, 3)}"
+            for (value, expected), count in zip(cells, counts[counts > 0].tolist(), strict=True)
+        ]
+        return said
 
-    return timed.changed(kinds=np.where(counts, STRETCH, timed.kinds), reasons=reasons)
+    least = np.nextafter(timed.cutoff or 0, np.inf)
+    return Findings(
+        timed.column,
+        mask,
+        timed.rule,
+        timed.kind,
+        scores=lambda _: np.where(mask, np.fmax(timed.scores, least), timed.scores),
+        bounds=lambda _: timed.bounds,
+        expected=lambda _: timed.expected,
+        kinds=np.where(counts, STRETCH, timed.kind).astype(object),
+        reasons=reasons,
+        cutoff=timed.cutoff,
+        transform=timed.transform,
+    )
 
 
 def _in_column(
@@ -240,14 +268,19 @@ def _in_column(
     )
 
 
-def _have_wrong_sign(track: Track, brief: Bools, timed: Findings) -> Bools:
+def _have_wrong_sign(
+    track: Track, brief: Bools, column: Column, band: Band, options: FenceOptions
+) -> Bools:
     """Of the column rule's brief flags, the negatives and zeros of a positive series."""
-    if not brief.any() or timed.column.is_time:
-        return np.zeros_like(brief)
-    values, readings = track.select(timed.column.absolute.values), track.readings
-    median = readings.each(readings.sampled(quantile_of_rows, values))
-    is_due = (values == 0) & (np.abs(track.select(timed.expected)) < np.abs(median) / 2)
-    return np.asarray(brief & (values <= 0) & (median > 0) & ~is_due)
+    is_wrong, places, readings = np.zeros_like(brief), np.flatnonzero(brief), track.readings
+    if not len(places) or column.is_time:
+        return is_wrong
+    values = track.select(column.absolute.values)
+    median = readings.sampled(quantile_of_rows, values)[readings.series_of(places)]
+    expected = options.in_own_units(band.fence(places).centre)
+    is_due = (values[places] == 0) & (np.abs(expected) < np.abs(median) / 2)
+    is_wrong[places] = (values[places] <= 0) & (median > 0) & ~is_due
+    return is_wrong
 
 
 def _above_zero(timed: Findings, good: Bools) -> Findings:
@@ -260,6 +293,13 @@ def _above_zero(timed: Findings, good: Bools) -> Findings:
         zero = timed.column.encode(0, "lower")
         return np.where(np.isinf(lower), lower, np.maximum(lower, zero)), upper
 
-    return timed.changed(
-        bounds=bounds, reasons=lambda found: bound_reasons(found, found.flagged, basis=NEARBY)
-    )
+    def reasons(found: Findings) -> Objects:
+        of_spikes = bound_reasons(found, found.flagged, basis=NEARBY)
+        is_stretch = found.kinds == STRETCH
+        return (
+            np.where(is_stretch, timed.reasons, of_spikes)
+            if is_stretch.any()
+            else np.array(of_spikes, object)
+        )
+
+    return timed.changed(bounds=bounds, reasons=reasons)

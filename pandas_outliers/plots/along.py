@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints, pick
 from ..detectors.detection import Detection
 from ..detectors.findings import Findings
+from ..detectors.kinds import STRETCH
 from ..table import Column, Request, Table
 from ..table.long_frames import PAUSE_STEPS
 from . import marks, parts
@@ -17,7 +18,7 @@ from .counts import level_bars
 from .parts import MOST_PANELS, Canvas, Part
 from .words import has_levels
 
-_KINDS_IN_ORDER = ("spike", "stretch", "stuck", "shift", "out of range", "marked")
+_KINDS_IN_ORDER = ("spike", STRETCH, "stuck", "shift", "out of range", "marked")
 # About the pixels across a panel.
 _BUCKETS = 1000
 # The line breaks at a pause that takes this share of the axis.
@@ -88,9 +89,27 @@ def _series(ax: Any, part: Part, treated: Table | None, canvas: Canvas) -> Float
         ax.plot(x[[0, -1]], [bound, bound], label="bounds", **marks.BOUND_LINE)
     if result.group_bounds is None and result.bounds is not None and np.isfinite(y).any():
         _band(ax, x, y, *(y_axis(pick(bound, rows)) for bound in result.bounds))
+    _shade_stretches(ax, x, np.isin(rows, result.flagged[result.kinds == STRETCH]), np.isnan(y))
     starts_run = np.r_[True, (y[1:] != y[:-1]) | ~flagged[:-1]][: len(y)]
     marks.flagged_points(ax, replace(part.flags(x, y), runs=np.cumsum(starts_run[flagged])))
     return x[[0, -1]] if len(x) else np.full(2, np.nan)
+
+
+def _shade_stretches(ax: Any, x: Floats, is_stretch: Bools, is_missing: Bools) -> None:
+    if not is_stretch.any():
+        return
+    x, is_stretch = x[~is_missing], is_stretch[~is_missing]
+    starts, ends = np.flatnonzero(np.diff(is_stretch, prepend=False, append=False)).reshape(-1, 2).T
+    with marks.keeping_the_frame(ax):
+        ax.broken_barh(
+            np.c_[x[starts], x[ends - 1] - x[starts]],
+            (0, 1),
+            transform=ax.get_xaxis_transform(),
+            color=marks.FLAGGED,
+            alpha=0.15,
+            zorder=0,
+            label="stretch",
+        )
 
 
 def _share_time(spans: dict[Any, Floats]) -> None:

@@ -2,13 +2,15 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints, as_list
+from ...arrays import Bools, Floats, Ints, Rows, as_list
 from ...lazy import cached_property
+from ...parallel import CACHED_VALUES, blocks
 from ...stats.fence import Fence, FenceOptions
 from ...table import Column, Table, Timeline
 from ...table.long_frames import warn_of_repeated_times, with_regular_times, with_times
@@ -21,6 +23,19 @@ from ..findings import Findings
 from ..unjudged import TOO_SHORT, warn_of_unjudged
 from .grid import Clock
 from .readings import Readings
+
+
+class Band(NamedTuple):
+    """A fence for each reading, in less than half of its memory."""
+
+    low: Floats
+    high: Floats
+    reach: Floats
+    threshold: float
+
+    def fence(self, places: Rows = slice(None)) -> Fence:
+        low, high, reach = self.low[places], self.high[places], self.reach[places]
+        return Fence.beyond(low / 2 + high / 2, (low, high), (reach, reach), self.threshold)
 
 
 @dataclass(frozen=True)
@@ -78,8 +93,8 @@ class Track:
         """The rows of some series of the readings, with their missing and infinite cells."""
         groups = np.zeros(len(self.sizes), dtype=bool)
         groups[self.sizes > 0] = chosen
-        rows = np.zeros(len(self.values), dtype=bool)
-        rows[self.timeline.rows] = np.repeat(groups, self.timeline.sizes)
+        rows, order = np.zeros(len(self.values), dtype=bool), self.timeline.order
+        rows[slice(None) if order is None else order] = np.repeat(groups, self.timeline.sizes)
         return rows
 
     def beyond(
@@ -87,6 +102,33 @@ class Track:
     ) -> Findings:
         """The spikes outside a fence per reading. `basis` names the expected value's source."""
         return beyond(self.fence_per_row(fence), column, options, rule, "spike", basis=basis)
+
+    def beyond_band(
+        self, band: Band, column: Column, options: FenceOptions, rule: str, basis: str
+    ) -> Findings:
+        """As `beyond`. The whole fence is built only for those who ask for more than the flags."""
+        whole = cache(lambda: self.beyond(band.fence(), column, options, rule, basis))
+        column = column.read_as(options.type)
+        if np.isinf(column.values).any():
+            return whole()
+        values, mask = self.select(column.values), np.empty(len(band.low), dtype=bool)
+        for block in blocks(len(mask), CACHED_VALUES):
+            edges, slack = options.edges(band.fence(block))
+            mask[block] = (values[block] < edges[0] - slack[0]) | (
+                values[block] > edges[1] + slack[1]
+            )
+        return Findings(
+            column,
+            self.per_row(mask, False),
+            rule,
+            "spike",
+            scores=lambda _: whole().scores,
+            bounds=lambda _: whole().bounds,
+            expected=lambda _: whole().expected,
+            reasons=lambda _: whole().reasons,
+            cutoff=band.threshold,
+            transform=options.transform,
+        )
 
     def fence_per_row(self, fence: Fence) -> Fence:
         """A missing or infinite cell gets the bounds of a reading next to it."""

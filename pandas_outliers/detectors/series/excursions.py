@@ -1,10 +1,11 @@
 """Runs of readings that jump away and come back, by an amount or by a factor."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
 from ...parallel import CACHED_VALUES, blocks
@@ -19,16 +20,22 @@ SHORTEST, LONGEST = 6, 10_000
 _JUMP, _MIRRORED_JUMP = 8.0, 11.0
 # In interquartile ranges of those readings: how far the run lies, and how large such a jump is.
 _FAR, _VISIBLE = 3.0, 1.5
+# A series is back once this share of its jump is left.
+_BACK = 0.25
 # A way back that undoes a jump differs from it by at most this share.
 _MIRROR = 0.3
+# No third step of that size comes within so many lengths of the run.
+_ALONE = 3
 # Shorter and fainter runs are no stretches, but show what a series does by habit.
 _SHORTEST_PULSE, _NEAR_MISS = 3, 0.15
 # A jump by this factor is judged on logarithms too.
 _FACTOR = 5.0
 # The readings on each side that show how a series moves there.
 _SIDE = 48
+_MOST_JUMPS, _RUNS_AT_ONCE = 1000, 2000
 # Runs that fill this share of a series are a habit of it. A fault must then go so much further.
 _HABITUAL_SHARE, _BEYOND_A_HABIT = 0.05, 3
+_MANY_RUNS = 8
 
 
 class Stretches(NamedTuple):
@@ -51,44 +58,50 @@ class Stretches(NamedTuple):
         return mask
 
 
+_NO_RUNS = Stretches(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+
+
 def excursions(readings: Readings, clock: Clock, step: Stepwise, threshold: float) -> Stretches:
     """`step` is the size of a large step. None of the runs overlap."""
-    found = [
-        scale.runs(jumps)
-        for scale, jumps in (
-            (_Scale(readings, clock, lambda x: x), _jumps(readings, step, threshold)),
-            (_Scale(readings, clock, _logarithms), leaps(readings, _FACTOR)),
-        )
-        if len(jumps)
+    by_factor = leaps(readings)
+    scales = [
+        (_Scale(readings, clock, lambda x: x), _jumps(readings, step, threshold)),
+        (_Scale(readings, clock, _logarithms), by_factor),
     ]
-    units = _other_units(readings)
-    if not found or not len((runs := Stretches.joined(*found)).starts):
+    units = _other_units(readings, by_factor)
+    pulses = [
+        (scale, scale.uncommon(scale.lasting(jumps, _SHORTEST_PULSE))) for scale, jumps in scales
+    ]
+    long = [scale.lasting(jumps, SHORTEST) for scale, jumps in pulses]
+    runs = Stretches.joined(*(x.runs(own) for (x, _), own in zip(pulses, long, strict=True)))
+    if not (runs.scores > threshold).any():
         return units
+    short = (x.runs(np.setdiff1d(jumps, own)) for (x, jumps), own in zip(pulses, long, strict=True))
+    runs = Stretches.joined(runs, *short)
     # Near misses count towards a habit, or the clearest weekends would seem to be faults.
     runs = runs.take(runs.scores > _NEAR_MISS * min(threshold, 1))
     is_fault = (runs.scores > threshold) & (runs.lengths >= SHORTEST)
-    if is_fault.any():
-        is_fault &= ~_are_habitual(readings, runs)
+    is_fault &= ~_are_habitual(readings, runs)
     return Stretches.joined(units, _apart(readings, runs.take(is_fault)))
 
 
-def leaps(readings: Readings, factor: float) -> Ints:
-    """The places where a reading is over so many times as large, or as small, as the one before."""
-    found = []
+def leaps(readings: Readings) -> Ints:
+    """The places where a reading is many times as large, or as small, as the one before."""
+    is_leap = np.zeros(len(readings), dtype=bool)
     for block in blocks(len(readings) - 1, CACHED_VALUES):
-        ratios = np.abs(readings.values[1:][block] / readings.values[:-1][block])
-        is_leap = (ratios > factor) & (ratios < np.inf) | (ratios < 1 / factor) & (ratios > 0)
-        found.append(np.flatnonzero(is_leap) + block.start + 1)
-    return np.setdiff1d(np.concatenate(found), readings.starts, assume_unique=True)
+        ratios = readings.values[1:][block] / readings.values[:-1][block]
+        is_leap[1:][block] = (
+            ((ratios > _FACTOR) | (ratios < 1 / _FACTOR)) & (ratios > 0) & (ratios < np.inf)
+        )
+    is_leap[readings.starts] = False
+    return np.flatnonzero(is_leap)
 
 
 def _jumps(readings: Readings, step: Stepwise, threshold: float) -> Ints:
     """By the size of the steps a little earlier, which the run itself cannot have raised."""
     firsts = np.searchsorted(step.starts, readings.starts[readings.series_of(step.starts)])
     earlier = step.figures[np.maximum(np.arange(len(step.starts)) - 5, firsts)]
-    least = np.repeat(2 * min(threshold, 1) * earlier, np.diff(step.starts, append=len(readings)))
-    steps = readings.steps()
-    return np.flatnonzero(np.abs(steps, out=steps) > least)
+    return readings.jumps(replace(step, figures=earlier).each(), 2 * min(threshold, 1))
 
 
 def _logarithms(values: Floats) -> Floats:
@@ -101,19 +114,34 @@ class _Scale:
     clock: Clock
     of: Callable[[Floats], Floats]
 
+    def lasting(self, jumps: Ints, count: int) -> Ints:
+        """The jumps after which so many readings are not yet back."""
+        kept = []
+        for block in blocks(len(jumps), CACHED_VALUES):
+            own = jumps[block]
+            for away in range(1, count):
+                own = own[~((self._at(own + away) - self._at(own - 1)) / self._steps(own) < _BACK)]
+            # The way back from a spike is no jump.
+            own = own[~((self._at(own - 2) - self._at(own - 1)) / self._steps(own) > 0.5)]
+            kept.append(own[own + count < self.readings.ends[self.readings.series_of(own)]])
+        return np.concatenate(kept)
+
+    def uncommon(self, jumps: Ints) -> Ints:
+        """Hundreds of jumps in a series are a habit of it, which spares a look at each."""
+        if len(jumps) <= _MOST_JUMPS:
+            return jumps
+        sizes = pd.Series(np.abs(self._steps(jumps)))
+        own = sizes.groupby(self.readings.series_of(jumps))
+        is_few = own.transform("size") <= _MOST_JUMPS
+        return jumps[(is_few | (sizes > _BEYOND_A_HABIT * own.transform("median"))).to_numpy()]
+
     def runs(self, jumps: Ints) -> Stretches:
-        size, ends = self._steps(jumps), self.readings.ends[self.readings.series_of(jumps)]
-        ahead = self._at(jumps[:, None] + np.arange(_SHORTEST_PULSE)) - self._at(jumps - 1)[:, None]
-        lasts = ~(ahead / size[:, None] < 0.5).any(axis=1) & (jumps + SHORTEST < ends)
-        parts = [
-            self._runs(jumps[lasts][block])
-            for block in blocks(int(lasts.sum()), CACHED_VALUES // _SIDE)
-        ]
-        return Stretches.joined(*parts)
+        parts = blocks(len(jumps), _RUNS_AT_ONCE) if len(jumps) else []
+        return Stretches.joined(_NO_RUNS, *(self._runs(jumps[block]) for block in parts))
 
     def _runs(self, starts: Ints) -> Stretches:
         size, before = self._steps(starts), self._at(starts - 1)
-        back = self._first(starts, lambda i, at: (self._at(at) - before[i]) / size[i] < 0.5)
+        back = self._first(starts, lambda i, at: (self._at(at) - before[i]) / size[i] < _BACK)
         # Where the series drifts meanwhile, the next great step shows the way back.
         undone = self._first(starts, lambda i, at: np.abs(self._steps(at) / size[i]) > 0.5)
         is_back, is_undone = back > starts, undone - starts >= SHORTEST
@@ -125,17 +153,22 @@ class _Scale:
 
     def _far(self, starts: Ints, ends: Ints) -> Stretches:
         around = self._around(starts, ends, np.maximum(3 * (ends - starts) // _SIDE, 2))
-        low, centre, high = _quantiles(around.reshape(len(starts), 2 * _SIDE), 0.25, 0.5, 0.75)
+        centre, width = _centre_and_width(around.reshape(len(starts), 2 * _SIDE))
         off = np.abs(_quantiles(self._at(_spread(starts, ends)), 0.5)[0] - centre)
-        # The way back may take two steps.
-        closing = np.fmax(*(np.abs(self._at(ends - i) - self._at(ends)) for i in (1, 2)))
-        opening = np.abs(self._steps(starts)) / self._widening(starts)
+        # The way out may take two steps, and the way back four.
+        opening, closing = (
+            np.fmax.reduce([np.abs(self._at(ground + i) - self._at(ground)) for i in steps])
+            for ground, steps in ((starts - 1, (1, 2)), (ends, (-1, -2, -3, -4)))
+        )
+        opening /= self._widening(starts)
         # Both edges make half of the distance, unlike those of a flood or an epidemic.
         is_sudden = np.minimum(opening, closing / self._widening(ends)) > off / 2
-        is_sudden &= np.abs(self._at(starts - 1) - centre) < off / 2
-        scores = np.minimum(
-            opening / self._usual_step(starts, ends) / _JUMP, off / (high - low) / _FAR
+        # It leaves from ordinary ground, and returns to stay.
+        after = _quantiles(self._at(ends[:, None] + np.arange(5)), 0.5)[0]
+        is_sudden &= (
+            np.fmax(np.abs(self._at(starts - 1) - centre), np.abs(after - centre)) < off / 2
         )
+        scores = np.minimum(opening / self._usual_step(starts, ends) / _JUMP, off / width / _FAR)
         return Stretches(starts, ends - starts, np.nan_to_num(scores * is_sudden))
 
     def _mirrored(self, starts: Ints, ends: Ints) -> Stretches:
@@ -149,11 +182,19 @@ class _Scale:
 
         edges = np.minimum(lasting(starts), lasting(ends))
         sides = self._around(starts, ends, (ends - starts) // _SIDE + 1).reshape(-1, _SIDE)
-        low, high = _quantiles(sides, 0.25, 0.75)
-        width = (high - low).reshape(-1, 2).mean(axis=1)
-        scores = np.minimum(
-            edges / self._usual_step(starts, ends) / _MIRRORED_JUMP, edges / width / _VISIBLE
-        )
+        sides -= _quantiles(np.diff(sides), 0.5)[0][:, None] * np.arange(_SIDE)
+        widths = edges / _centre_and_width(sides)[1].reshape(-1, 2).mean(axis=1)
+        # Where such steps are common, one undoes another by chance, so the run must stand out more.
+        is_alone = np.ones(len(starts), dtype=bool)
+        for edge, way in (starts, -1), (ends, 1):
+            is_alone &= edge == self._first(
+                edge,
+                lambda i, at: np.abs(self._steps(at)) > edges[i] / 2,
+                way,
+                _ALONE * (ends - starts),
+            )
+        by_step = edges / self._usual_step(starts, ends) / _MIRRORED_JUMP
+        scores = np.minimum(by_step, widths / np.where(is_alone, _VISIBLE, 2 * _FAR))
         return Stretches(starts, ends - starts, np.nan_to_num(scores))
 
     def _usual_step(self, starts: Ints, ends: Ints) -> Floats:
@@ -163,20 +204,27 @@ class _Scale:
         moves[moves <= 0] = np.nan
         return np.where((moves > 0).sum(axis=1) > SHORTEST, _quantiles(moves, 0.75)[0], np.nan)
 
-    def _first(self, starts: Ints, holds: Callable[[Ints, Ints], Bools]) -> Ints:
-        """The first place after each start at which a test holds, or else the start."""
+    def _first(
+        self,
+        starts: Ints,
+        holds: Callable[[Ints, Ints], Bools],
+        way: int = 1,
+        within: Ints | None = None,
+    ) -> Ints:
+        """The first place after each start, or before it, at which a test holds; else the start."""
         readings, found = self.readings, starts.copy()
         series = readings.series_of(starts)
-        # A run of over half of its series is the series.
-        # And one reading at the very end does not show that the series is back.
-        room = np.minimum(readings.ends[series] - starts - 2, readings.sizes[series] // 2 + 1)
+        # One reading at the very end does not show that the series is back.
+        room = readings.ends[series] - starts - 2 if way > 0 else starts - readings.starts[series]
+        # And a run of over half of its series is the series.
+        room = np.minimum(room, readings.sizes[series] // 2 + 1 if within is None else within)
         open_, done = np.arange(len(starts)), 1
         while len(open_) and done < LONGEST:
-            ahead = np.arange(done, min(4 * done + 16, LONGEST))
+            ahead = np.arange(done, min(2 * done + 16, LONGEST))
             for block in blocks(len(open_), CACHED_VALUES // len(ahead)):
-                own = open_[block]
-                hits = holds(own[:, None], starts[own, None] + ahead) & (ahead < room[own, None])
-                found[own] += ahead[hits.argmax(axis=1)] * hits.any(axis=1)
+                own = open_[block, None]
+                hits = holds(own, starts[own] + way * ahead) & (ahead < room[own])
+                found[own[:, 0]] += way * ahead[hits.argmax(axis=1)] * hits.any(axis=1)
             done = ahead[-1] + 1
             open_ = open_[(found[open_] == starts[open_]) & (room[open_] > done)]
         return found
@@ -201,12 +249,18 @@ class _Scale:
 
 def _spread(starts: Ints, ends: Ints) -> Ints:
     """Some places all along each run."""
-    return starts[:, None] + np.outer(ends - starts, np.arange(15)) // 15
+    return np.asarray(starts[:, None] + np.outer(ends - starts, np.arange(15)) // 15)
 
 
 def _quantiles(rows: Floats, *shares: float) -> list[Floats]:
     rows = np.sort(rows, axis=1)
     return [quantile_of_rows(rows, share) for share in shares]
+
+
+def _centre_and_width(rows: Floats) -> tuple[Floats, Floats]:
+    """The median, and the width of the half nearest to it, which another fault cannot widen."""
+    [centre] = _quantiles(rows, 0.5)
+    return centre, 2 * _quantiles(np.abs(rows - centre[:, None]), 0.5)[0]
 
 
 def levels_of(readings: Readings, runs: Stretches) -> Floats:
@@ -227,9 +281,12 @@ def _are_habitual(readings: Readings, runs: Stretches) -> Bools:
         distinct = own[np.unique(runs.starts[own] + runs.lengths[own], return_index=True)[1]]
         lengths, count = runs.lengths[distinct], len(distinct)
         share = lengths.sum() / readings.sizes[series[own[0]]]
+        sizes = np.abs(offs[distinct])
+        usual = np.median(sizes)
         is_much = count > 1 and share > _HABITUAL_SHARE * (1 if count > 2 else 4)
+        # A few runs must also reach one level, which ice on a sensor does not.
+        is_much &= count >= _MANY_RUNS or np.ptp(sizes) < usual / 4
         if is_much or np.bincount(lengths).max() >= max(3, count / 2):
-            usual = np.median(np.abs(offs[distinct]))
             is_habitual[own] = np.abs(offs[own]) < _BEYOND_A_HABIT * usual
     return is_habitual
 
@@ -247,14 +304,13 @@ def _apart(readings: Readings, runs: Stretches) -> Stretches:
     return runs.take(np.array(kept, dtype=np.intp))
 
 
-def _other_units(readings: Readings) -> Stretches:
+def _other_units(readings: Readings, places: Ints) -> Stretches:
     """The shorter side of a series' only leap, if that is by 100 or 1,000 and nothing else."""
-    places = leaps(readings, 2)
     series = readings.series_of(places)
+    is_only = np.bincount(series)[series] == 1
+    places, series = places[is_only], series[is_only]
     powers = np.abs(np.log10(readings.values[places] / readings.values[places - 1]))
-    is_unit = (np.minimum(np.abs(powers - 2), np.abs(powers - 3)) < 0.05) & (
-        np.bincount(series)[series] == 1
-    )
+    is_unit = np.minimum(np.abs(powers - 2), np.abs(powers - 3)) < 0.05
     places, series = places[is_unit], series[is_unit]
     before, after = places - readings.starts[series], readings.ends[series] - places
     starts = np.where(before < after, readings.starts[series], places)

@@ -39,6 +39,8 @@ class Clock:
             # Seconds since 1970 are exact to a microsecond, and the error would add up over a day.
             step = np.where(step.round(6) > 0, step.round(6), step)
         intervals /= readings.each(step)
+        # Single precision halves the memory, and is exact up to 16 million steps.
+        intervals = intervals.astype(np.float32)
         return cls(step / (ticks_per_second or 1), intervals, ticks_per_second is not None)
 
     @property
@@ -52,9 +54,11 @@ class Clock:
         # A stray date must not cost the series its season.
         steps[np.abs(steps) > readings.each(most / 2)] = 1
         # A series that would leave its grid nearly empty is taken as evenly spaced.
+        steps = steps.astype(np.intp)
         steps[readings.each(readings.total(np.abs(steps)) > most)] = 1
         steps[readings.starts] = 1
-        return np.cumsum(steps.astype(np.intp)) - 1
+        steps[:1] = 0
+        return np.cumsum(steps, out=steps)
 
 
 def _usual_interval(rows: Floats) -> Floats:

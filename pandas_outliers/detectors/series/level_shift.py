@@ -23,12 +23,13 @@ from .spike import SpikeSearch
 
 # The readings on each side that show whether a move is sudden. With fewer, none is lasting.
 NEAR = 5
-# A single jump counts from this many large steps: a little more than a spike needs.
-_JUMP = 3.0
+# A single jump counts from this many large steps: a little more than a spike needs. Prices and
+# other series that wander need more, up to the second figure.
+_JUMP, _SURE_JUMP = 3.0, 5.5
 # In noise, a move counts once it is as large as the range of each side, less its outer twentieths.
 _OUTER_SHARE = 0.05
-# The narrowest such range, in large steps. White noise has 1.4.
-_LEAST_RANGE = 0.8
+# The narrowest such range in large steps, and that of white noise.
+_LEAST_RANGE, _RANGE_OF_NOISE = 0.8, 1.4
 # The share of such a move that must come at once. A random walk spreads it out.
 _SUDDEN_SHARE = 0.75
 # On shorter sides, steady growth would seem to come at once too.
@@ -60,16 +61,20 @@ def shifts(readings: Readings, step: Floats, window: Ints) -> Shifts:
     near = np.minimum(window, NEAR)
     sudden = medians(values, places, np.minimum(places + near, end))
     sudden = sign * (sudden - medians(values, np.maximum(places - near, start), places))
-    # At least half of a jump must remain, just after it and through the window.
-    by_jump = np.minimum(jump, 2 * np.minimum(sudden, lasting)) / (_JUMP * step)
+    width = np.maximum((high_before - low_before + high_after - low_after) / 2, _LEAST_RANGE * step)
+    # Sides that are wider than noise show a series that wanders, and has large steps now and then.
+    wandering = np.minimum(2 * width - _RANGE_OF_NOISE * step, _SURE_JUMP * step)
+    # Most of a jump must remain just after it, and half through the window.
+    by_jump = np.minimum(jump, np.minimum(sudden / _SUDDEN_SHARE, 2 * lasting)) / np.fmax(
+        _JUMP * step, wandering
+    )
 
     are_apart = (low_after > high_before) | (high_after < low_before)
-    width = np.maximum((high_before - low_before + high_after - low_after) / 2, _LEAST_RANGE * step)
     is_step = (
         are_apart & (sudden > _SUDDEN_SHARE * lasting) & _is_highest(jump, readings, NEAR // 2)
     )
     is_step &= np.minimum(window, np.minimum(places - start, end - places)) >= _FEWEST_FOR_A_RANGE
-    by_range = np.where(is_step, np.minimum(sudden, lasting) / width, 0)
+    by_range = np.where(is_step, np.minimum(sudden, lasting) / np.fmax(width, wandering), 0)
 
     scores = np.fmax(np.fmax(by_jump, by_range), 0)
     scores[np.minimum(places - start, end - places) < near] = 0

@@ -55,8 +55,8 @@ class Stepwise:
         places = np.arange(block.start, block.stop, dtype=self.starts.dtype)
         return self.figures[np.searchsorted(self.starts, places, side="right") - 1]
 
-    def each(self) -> Floats:
-        return np.repeat(self.figures, np.diff(self.starts, append=self.count))
+    def each(self, factor: float = 1.0) -> Floats:
+        return np.repeat(factor * self.figures, np.diff(self.starts, append=self.count))
 
 
 def large_step(

@@ -27,12 +27,12 @@ def find_peers(columns: Sequence[Column]) -> dict[Hashable, list[Column]]:
     ranks = pd.DataFrame(some.T).rank(pct=True).fillna(0.5).to_numpy()
     agreement = np.nan_to_num(np.corrcoef(ranks.T)) - np.eye(len(columns))
     found = {}
-    for i in np.flatnonzero((agreement > _AGREEMENT).sum(axis=1) >= 2):
+    for i in np.flatnonzero((agreement > _AGREEMENT).sum(axis=1) >= 2).tolist():
         near = np.argsort(-agreement[i], kind="stable")[:_MOST_PEERS]
         own, *apart = _interquartile(np.sort([some[i], *(some[near] - some[i])]))
         near = near[(agreement[i, near] > _AGREEMENT) & (np.array(apart) < _MOST_DIFFERENCE * own)]
         if len(near) >= 2:
-            found[columns[i].label] = [columns[j] for j in near]
+            found[columns[i].label] = [columns[j] for j in near.tolist()]
     return found
 
 

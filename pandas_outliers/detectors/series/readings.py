@@ -64,6 +64,15 @@ class Readings:
         steps[self.starts] = 0
         return steps
 
+    def jumps(self, unit: Floats, factor: float) -> Ints:
+        """The places where the change from the reading before is over so many of its units."""
+        is_jump = np.zeros(len(self), dtype=bool)
+        for block in blocks(len(self) - 1, CACHED_VALUES):
+            sizes = np.abs(self.values[1:][block] - self.values[:-1][block])
+            is_jump[1:][block] = sizes > factor * unit[1:][block]
+        is_jump[self.starts] = False
+        return np.flatnonzero(is_jump)
+
     @cached_property
     def moves(self) -> Bools:
         """Whether each reading differs from the one before by more than rounding."""

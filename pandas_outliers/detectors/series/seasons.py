@@ -10,6 +10,7 @@ import pandas as pd
 from ...arrays import Bools, Floats, Ints
 from ...parallel import CACHED_VALUES, blocks
 from .grid import DAY, HOUR, WEEK, YEAR, Clock
+from .noise import Stepwise
 from .readings import Readings
 
 # Tried where the rows have no times: quarters, weekdays, days, months and hours.
@@ -43,26 +44,34 @@ class Cycles:
     firsts: Ints
     lengths: Ints
     periods: Ints
+    # The readings that no season may explain.
+    wrong: Bools | None
 
     @classmethod
     def find(
-        cls, readings: Readings, clock: Clock, size: Floats, period: Sequence[float] | None = None
+        cls,
+        readings: Readings,
+        clock: Clock,
+        size: Stepwise,
+        period: Sequence[float] | None = None,
+        wrong: Bools | None = None,
     ) -> "Cycles":
         """`size` is that of a large step. A period is a count of steps, or seconds as a float."""
         slots = clock.slots(readings, _MOST_SLOTS_PER_READING)
         # The hour that a clock change repeats shares one slot.
-        slots = np.maximum.accumulate(slots)
-        firsts, lengths = (
-            slots[readings.starts],
-            slots[readings.ends - 1] - slots[readings.starts] + 1,
-        )
-        steps = np.nan_to_num(readings.steps() / size)
+        np.maximum.accumulate(slots, out=slots)
+        slots = slots.astype(np.int32) if slots[-1:].sum() < 2**29 else slots
+        firsts = slots[readings.starts]
+        lengths = slots[readings.ends - 1] - firsts + 1
+        steps = readings.steps(None if wrong is None else readings.bridged(wrong))
+        steps /= size.each()
+        steps = np.nan_to_num(steps.astype(np.float32), copy=False)
         leaps = np.flatnonzero(np.abs(steps) > _LEAP)
         leap_grid = np.zeros(lengths.sum() + 1, dtype=np.int8)
         leap_grid[slots[leaps]] = np.sign(steps[leaps])
         np.clip(steps, -1, 1, out=steps)
         steps -= readings.each(readings.total(steps) / readings.sizes)
-        grid = np.zeros(lengths.sum() + 1)
+        grid = np.zeros(lengths.sum() + 1, dtype=np.float32)
         grid[slots] = steps
         power = readings.total(steps**2)
 
@@ -73,7 +82,7 @@ class Cycles:
             fits = (candidate >= 2) & ((_FEWEST_CYCLES + 1) * candidate <= lengths)
             if not fits.any():
                 continue
-            lag = np.where(fits, candidate, 0).astype(np.intp)
+            lag = np.where(fits, candidate, 0).astype(slots.dtype)
             earlier = slots - readings.each(lag)
             earlier[earlier < readings.each(firsts)] = -1
             likeness = readings.total(steps * grid[earlier]) / power
@@ -83,26 +92,30 @@ class Cycles:
             likeness /= 1 - lag / lengths
             wins = fits & (likeness > to_beat)
             best, to_beat = np.where(wins, lag, best), np.where(wins, likeness, to_beat)
-        return cls(readings, slots, firsts, lengths, best)
+        return cls(readings, slots, firsts, lengths, best, wrong)
 
     def season(self) -> Season:
         readings = self.readings
         if not self.periods.any():
-            return Season(np.zeros(len(readings)), np.zeros(len(readings)))
+            return Season(*[np.broadcast_to(0.0, len(readings))] * 2)
         usual, doubt = self._usual_steps()
         usual[readings.starts] = doubt[readings.starts] = 0
         doubt[:-1] = np.maximum(doubt[:-1], doubt[1:])
+        if len(self.periods) == 1:
+            return Season(np.cumsum(usual, out=usual), doubt)
         # One sum over all series would lose the digits of a small series after a large one.
         series = readings.each(np.arange(len(self.periods)))
         return Season(pd.Series(usual).groupby(series).cumsum().to_numpy(), doubt)
 
-    def _usual_steps(self) -> Floats:
+    def _usual_steps(self) -> tuple[Floats, Floats]:
         """The median, over the nearest other cycles, of the step that leads to each reading."""
         slots, each = self.slots, self.readings.each
         grid = np.full(self.lengths.sum(), np.nan)
         grid[slots] = self.readings.values
+        if self.wrong is not None:
+            grid[slots[self.wrong]] = np.nan
         period, first, length = each(self.periods), each(self.firsts), each(self.lengths)
-        found = np.zeros((2, len(slots)))
+        usual, doubt = np.zeros(len(slots)), np.zeros(len(slots))
         others = np.arange(_OTHER_CYCLES)[:, None]
         for block in blocks(len(slots) - 1, CACHED_VALUES // 8):
             own = slice(block.start + 1, block.stop + 1)
@@ -117,10 +130,10 @@ class Cycles:
             steps[away > later] = np.nan
             low, high = _middle_of_six(steps)
             median = low / 2 + high / 2
-            found[:, own] = np.where(
+            usual[own], doubt[own] = np.where(
                 np.isfinite(median) & (period[own] > 0), [median, high - low], 0
             )
-        return found
+        return usual, doubt
 
 
 def _share(recurs: Bools, series: Ints, count: int) -> Floats:

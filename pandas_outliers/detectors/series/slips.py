@@ -105,7 +105,7 @@ def _unslipped(values: Floats, places: Ints, digits: Digits) -> Floats:
 def _unslipped_runs(track: Track) -> Floats:
     """For each row, its repair if it lies between a leap by a power of ten and the way back."""
     readings, values = track.readings, track.readings.values
-    found, places = np.full(len(readings), np.nan), leaps(readings, 5)
+    found, places = np.full(len(readings), np.nan), leaps(readings)
     powers = np.log10(values[places] / values[places - 1])
     places = places[np.abs(powers - np.rint(powers)) < _NEAR_A_POWER]
     series, firsts, counts = np.unique(readings.series_of(places), True, return_counts=True)
@@ -129,15 +129,17 @@ def _in_usual_unit(values: Floats, leaps: Ints) -> Floats:
     for i in np.flatnonzero(comes_back & (lengths[1:-1] > 1)):
         start, end, power = leaps[i], leaps[i + 1], int(powers[i + 1])
         typed, miss = values[start:end], max(moves[start - 1], moves[end - 1])
-        repaired = digits.multiplied(typed, np.array([10.0**-power]))
+        fits = digits.fits(typed / 10.0**power).all()
         # Too large, all of its values end in zeros. Too small, most have more decimals.
         has_zeros = power > 0 and digits.round_share[power - 1] ** len(np.unique(typed)) < 1e-3
-        shows_it = digits.fits(repaired).all() and (has_zeros or digits.fits(typed).mean() < 0.5)
+        shows_it = fits and (has_zeros or digits.fits(typed).mean() < 0.5)
         # A true new level, such as a set point, would not vary in proportion to its size.
         is_alike = moves[start : end - 1].mean() > usual / 10
         is_close = max(miss, usual) < _CLOSE and abs(power) > 1
         if is_alike and (is_close or (digits.is_typed and shows_it and miss <= 3 * usual)):
-            found[start:end] = repaired
+            found[start:end] = [float(f"{each:.15g}") for each in typed / 10.0**power]
+            if fits:
+                found[start:end] = digits.multiplied(typed, np.array([10.0**-power]))
     return found
 
 

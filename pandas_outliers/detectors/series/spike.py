@@ -8,14 +8,14 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...lazy import cached_property
 from ...options import Period, Positive
-from ...stats.fence import Fence
+from ...parallel import CACHED_VALUES, blocks
 from ...table import Column, Table
 from ...table.long_frames import JITTER, is_span, with_times
 from ..fences.base import BoundsDetector
 from ..fills import nearest_neighbour_value
 from ..findings import Findings
 from ..wording import NEARBY
-from .base import SeriesDetector, Track
+from .base import Band, SeriesDetector, Track
 from .grid import Clock
 from .noise import (
     LONGEST_AT_AN_END,
@@ -29,7 +29,7 @@ from .readings import Readings, medians, members, quantile_of_rows
 from .seasons import BEYOND_CHANCE, Cycles
 
 # Below this correlation of neighbours, the column rule judges a long tail better than they do.
-_LEAST_CORRELATION = 0.3
+LEAST_CORRELATION = 0.3
 # A weaker one must lie further beyond chance.
 _LEAST_AT_A_STEADY_PACE, _SURE = 0.05, 1.4
 # A series wraps around if more than this share and count of its steps cross most of its range.
@@ -48,11 +48,8 @@ _PLAIN_BURST = 3
 def neighbours_agree(readings: Readings, clock: Clock) -> Bools:
     """For each series, whether a reading tells of the next one."""
     low, high = readings.sampled(_outer_quantiles, readings.values)
-    values = np.clip((readings.values - readings.each(low)) / readings.each(high - low), 0, 1)
-    values -= readings.each(readings.total(values) / readings.sizes)
-    chance = BEYOND_CHANCE / np.sqrt(readings.sizes)
-    correlation = _correlation(readings, values)
-    agree = correlation > np.maximum(_LEAST_CORRELATION, chance)
+    chance, correlation = BEYOND_CHANCE / np.sqrt(readings.sizes), correlations(readings)
+    agree = correlation > np.maximum(LEAST_CORRELATION, chance)
 
     # Evenly spaced rows are readings, not separate events, so any sure dependence will do.
     is_steady = 2 * readings.total(np.abs(clock.intervals - 1) < JITTER) > readings.sizes
@@ -60,8 +57,13 @@ def neighbours_agree(readings: Readings, clock: Clock) -> Bools:
     return np.asarray(agree & ~_wraps_around(readings, high - low))
 
 
-def _correlation(readings: Readings, centred: Floats) -> Floats:
+def correlations(readings: Readings) -> Floats:
     """Of neighbours, in von Neumann's form, which is near 1 even on a short trend."""
+    low, high = readings.sampled(_outer_quantiles, readings.values)
+    centred = readings.values - readings.each(low)
+    centred /= readings.each(high - low)
+    np.clip(centred, 0, 1, out=centred)
+    centred -= readings.each(readings.total(centred) / readings.sizes)
     ratio = readings.total(readings.steps(centred) ** 2) / readings.total(centred**2)
     return np.asarray(1 - ratio / 2)
 
@@ -72,7 +74,13 @@ def _wraps_around(readings: Readings, bulk: Floats) -> Bools:
     whole = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
     most = _MOST_OF_RANGE * whole
     leaps = readings.total(np.abs(readings.steps()) > readings.each(most))
-    return np.asarray((bulk > most) & (leaps > np.maximum(_FREQUENT * readings.sizes, _FEW_LEAPS)))
+    wraps = (bulk > most) & (leaps > np.maximum(_FREQUENT * readings.sizes, _FEW_LEAPS))
+    if wraps.any():
+        # A pump is on or off, and has nothing in between.
+        middle = np.minimum.reduceat(values, starts) + whole / 2
+        is_between = np.abs(values - readings.each(middle)) < readings.each(whole / 4)
+        wraps &= readings.total(is_between) > _FREQUENT * readings.sizes
+    return np.asarray(wraps)
 
 
 def _outer_quantiles(rows: Floats) -> Floats:
@@ -102,57 +110,54 @@ class SpikeSearch:
     def steps(self) -> Stepwise:
         return large_step(self.readings, self.aside)
 
-    @property
-    def step(self) -> Floats:
-        return self.steps.each()
-
     @cached_property
     def cycles(self) -> Cycles:
-        readings = self.readings
-        if self.wrong is not None:
-            readings = readings.with_values(readings.bridged(self.wrong))
-        return Cycles.find(readings, self.clock, self.step, self.period)
+        return Cycles.find(self.readings, self.clock, self.steps, self.period, self.wrong)
 
     def is_predictable(self) -> Bools:
         """For each series, whether its readings tell of the next one, or of the next cycle."""
         # In a short series, one spike would undo the correlation.
-        suspect = self.aside | _bursts(self.readings, _REACH * self.step)
+        suspect = self.aside | _bursts(self.readings, self.steps.each(), _REACH)
         bridged = self.readings.with_values(self.readings.bridged(suspect))
         return neighbours_agree(bridged, self.clock) | (self.cycles.periods > 0)
 
     def season_and_step(self) -> tuple[Floats, Floats]:
         """What season adds to each reading, and the size of a large step without it."""
-        season = self.cycles.season()
+        season, least = self.cycles.season()
         if not self.cycles.periods.any():
-            return season.values, self.step
-        step = large_step(self.readings, self.aside, self.readings.values - season.values).each()
-        least = np.maximum(_LEAST_SHARE_OF_STEP * self.step, season.doubt / _REACH)
-        return season.values, np.maximum(step, least)
+            return season, self.steps.each()
+        least /= _REACH
+        np.maximum(least, self.steps.each(_LEAST_SHARE_OF_STEP), out=least)
+        step = large_step(self.readings, self.aside, self.readings.values - season).each()
+        return season, np.maximum(step, least, out=step)
 
-    def fence(self, threshold: float) -> Fence:
-        """Bounds beyond the trusted neighbours of each reading."""
+    def band(self, threshold: float) -> Band:
+        """Around the trusted neighbours of each reading. Arrays are reused, to save memory."""
         readings = self.readings
-        season, step = self.season_and_step()
-        level = readings.values - season
-        levels = readings.with_values(readings.with_values(level).bridged(self.aside))
-        reach = _REACH * step * self._widening()
+        season, reach = self.season_and_step()
+        reach *= _REACH
+        reach *= self._widening()
+        levels = readings.with_values(
+            readings.with_values(readings.values - season).bridged(self.aside)
+        )
         _widen_ends(levels, reach)
-        suspect = self.aside | without_pulses(readings, _bursts(levels, threshold * reach))
-        before, after = _trusted_neighbours(readings, level, suspect)
+        suspect = self.aside | without_pulses(readings, _bursts(levels, reach, threshold))
+        low, high = _trusted_neighbours(levels, suspect)
         too_few = readings.each(readings.sizes < _FEWEST_READINGS)
-        before[too_few] = after[too_few] = np.nan
-        low, high = np.fmin(before, after) + season, np.fmax(before, after) + season
-        # Adding the season back must not turn rounding into a flag.
-        reach += readings.noise * np.abs(season)
-        return Fence.beyond(low / 2 + high / 2, (low, high), (reach, reach), threshold)
+        low[too_few] = high[too_few] = np.nan
+        for block in blocks(len(readings), CACHED_VALUES):
+            ends = np.fmin(low[block], high[block]), np.fmax(low[block], high[block])
+            low[block], high[block] = (end + season[block] for end in ends)
+            # Adding the season back must not turn rounding into a flag.
+            reach[block] += readings.noise * np.abs(season[block])
+        return Band(low, high, reach, threshold)
 
     def _widening(self) -> Floats:
         """A reading far in time from both neighbours may have drifted from them."""
         readings, intervals = self.readings, self.clock.intervals.copy()
         intervals[readings.starts] = np.inf
         intervals[:-1] = np.minimum(intervals[:-1], intervals[1:])
-        widening: Floats = np.sqrt(np.maximum(intervals / 2, 1))
-        return widening
+        return np.asarray(np.sqrt(np.maximum(intervals / 2, 1, out=intervals), out=intervals))
 
 
 def _widen_ends(readings: Readings, reach: Floats) -> None:
@@ -164,21 +169,22 @@ def _widen_ends(readings: Readings, reach: Floats) -> None:
         reach[ends] = np.maximum(reach[ends], _REACH * trend)
 
 
-def _bursts(readings: Readings, limit: Floats) -> Bools:
-    """Short runs of readings that all lie beyond those on either side by more than `limit`."""
-    values = readings.values
-    jumps = np.flatnonzero(np.abs(readings.steps()) > limit)
+def _bursts(readings: Readings, unit: Floats, factor: float) -> Bools:
+    """Short runs of readings that all lie beyond those on either side by so many units."""
+    values, jumps = readings.values, readings.jumps(unit, factor)
     found = np.zeros(len(values), dtype=bool)
     # Backward as well as forward, for a burst with which the series opens.
     for first, way in ((jumps, 1), (jumps - 1, -1)):
-        found[_bursts_from(readings, limit[first], first, way)] = True
+        found[_bursts_from(readings, factor * unit[first], first, way)] = True
 
     # Good readings between two spikes look like a burst too, but agree with the wider median.
     places = np.flatnonzero(found)
     series = readings.series_of(places)
     starts = np.maximum(places - LONGEST_BURST, readings.starts[series])
     ends = np.minimum(places + LONGEST_BURST + 1, readings.ends[series])
-    found[places] = np.abs(values[places] - medians(values, starts, ends)) > limit[places] / 2
+    found[places] = (
+        np.abs(values[places] - medians(values, starts, ends)) > factor * unit[places] / 2
+    )
     return found
 
 
@@ -202,12 +208,15 @@ def _bursts_from(readings: Readings, limit: Floats, first: Ints, way: int) -> In
     return np.concatenate(found)
 
 
-def _trusted_neighbours(readings: Readings, level: Floats, suspect: Bools) -> tuple[Floats, Floats]:
-    before, after = np.append(np.nan, level[:-1]), np.append(level[1:], np.nan)
-    before[readings.starts] = after[readings.ends - 1] = np.nan
+def _trusted_neighbours(readings: Readings, suspect: Bools) -> tuple[Floats, Floats]:
+    """The nearest good value before and after each reading. The latter overwrite the readings."""
+    level = readings.values
     places = np.flatnonzero(np.append(suspect[1:], False) | np.append(False, suspect[:-1]))
-    for side, nearest in zip((before, after), readings.neighbours(~suspect, places), strict=True):
-        side[places] = np.where(nearest >= 0, level[nearest], np.nan)
+    nearest = [np.where(at >= 0, level[at], np.nan) for at in readings.neighbours(~suspect, places)]
+    before, after = np.append(np.nan, level[:-1]), level
+    after[:-1] = after[1:]
+    before[readings.starts] = after[readings.ends - 1] = np.nan
+    before[places], after[places] = nearest
     return before, after
 
 
@@ -233,5 +242,5 @@ class Spike(SeriesDetector, BoundsDetector):
             nearest = nearest_neighbour_value(table.timeline, found)
             return np.where(np.isnan(nearest), found.column.values[found.flagged], nearest)
 
-        found = track.beyond(search.fence(self.threshold), column, options, self.name, NEARBY)
+        found = track.beyond_band(search.band(self.threshold), column, options, self.name, NEARBY)
         return found.changed(clipped=clipped)

@@ -119,7 +119,7 @@ class Stl(SeriesDetector, BoundsDetector):
 
     def _spikes(self, track: Track) -> Fence:
         readings, period = track.readings, track.periods(self.period)
-        return SpikeSearch(readings, track.clock, period).fence(1)
+        return SpikeSearch(readings, track.clock, period).band(1).fence()
 
     def _sharpened(self, fence: Fence, spikes: Fence, values: Floats) -> Fence:
         """Where a series wanders, its remainders are wide enough to hide a plain spike.

@@ -117,7 +117,7 @@ def _jumps_in_words(runs: Stretches, readings: Readings, column: Column) -> list
         for x in (levels_of(readings, runs), readings.values[beside])
     )
     return [
-        f"near {wording.text(own, 4)}, where the series has {wording.text(other, 4)} just beside them"
+        f"that jump from {wording.text(other, 4)} to about {wording.text(own, 4)}"
         for own, other in zip(*levels, strict=True)
     ]
 
