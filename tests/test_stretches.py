@@ -168,3 +168,69 @@ def test_a_bare_interpolate_peaks_below_four_times_its_input():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * s.memory_usage()
+
+
+def test_a_series_that_crosses_zero_has_no_other_unit():
+    level = 12 + 6 * np.sin(np.arange(2000) * np.pi / 12) + rng(1).normal(0, 0.15, 2000).cumsum()
+    for seed in range(6):
+        s = series(level + rng(seed).normal(0, 0.2, 2000), "h").round(1)
+        s.iloc[1700:] = s.iloc[1700:] * 1.8 + 32
+        assert_series_equal(s.outliers.clean(), s)
+
+
+@pytest.mark.parametrize(("idle", "running"), [(5, 500), (500, 5)])
+def test_a_machine_that_runs_at_a_hundredfold_is_left(idle, running):
+    s = series(rng(0).normal(idle, idle / 50, 2000), "h")
+    s.iloc[100:148] = rng(1).normal(running, running / 50, 48)
+    assert_series_equal(s.round(1).outliers.clean(), s.round(1))
+
+
+def test_a_run_is_not_restored_against_a_sum_or_an_event():
+    df = prices()[["close"]].assign(other=rng(1).normal(900, 200, 250).round(2))
+    df.iloc[100:130, 0] *= 100
+    assert not df.outliers.clean().equals(df)
+    with_sum = df.eval("total = close + other")
+    assert_frame_equal(with_sum.outliers.clean(), with_sum)
+    df.iloc[100:130, 1] += 7000
+    assert_frame_equal(df.outliers.clean(), df)
+
+
+def test_values_that_recur_in_a_stretch_are_no_codes():
+    true = series(rng(0).normal(200, 2, 300).round(), "h")
+    s = true.copy()
+    s.iloc[100:120] *= 100
+    assert_series_equal(s.outliers.clean(), true)
+    for rule in "auto", "audit":
+        assert (s + 7).outliers.explain(rule)["kind"].tolist() == ["stretch"] * 20
+
+
+def test_an_outage_and_a_few_like_faults_are_stretches():
+    s = weather() + 9
+    s.iloc[RUN] = 0
+    assert flagged(s.outliers.stretch()) == RUN
+    s = weather(hours=2000)
+    s.iloc[np.r_[100:130, 700:760, 1500:1545]] += 20
+    assert flagged(s.outliers.stretch()) == [*np.r_[100:130, 700:760, 1500:1545]]
+
+
+def test_sensors_agree_within_their_site_however_large_the_fault():
+    df = sensors().iloc[:, :3]
+    df.iloc[800:, 1] += 15
+    others = pd.DataFrame(normal(1000, 3), df.index, df.columns)
+    both = pd.concat([df.assign(site="A"), others.assign(site="B")])
+    mask = both.outliers.stretch(by="site")
+    assert (flagged(mask), flagged(mask.s1)) == (list(range(800, 1000)),) * 2
+
+
+@pytest.mark.parametrize("rule", ["stretch", "auto"])
+def test_no_group_sways_another(rule):
+    parts = []
+    for seed in range(60):
+        s = series(rng(seed).lognormal(0, 0.3, 60 + seed) * 10.0 ** (seed % 3), "h")
+        start = [1, 2, 20, 44 + seed][seed % 4]
+        s.iloc[start : start + 1 + seed % 5 * 3] *= 300
+        parts.append(s)
+    together = pd.concat(parts, keys=range(60), names=["site", "time"]).outliers.detect(
+        rule, by="site"
+    )
+    assert together.tolist() == pd.concat([s.outliers.detect(rule) for s in parts]).tolist()

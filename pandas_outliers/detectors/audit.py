@@ -37,12 +37,12 @@ AUDIT: list[tuple[Rule, list[Purpose]]] = [
     (CodesOfTheTable(), ["cells", "dates", "text"]),
     (Coordinates(), ["cells"]),
     (Text(), ["text"]),
+    (ConsistencyInAudit(), ["mixed cells", "dates"]),
     (SlipsInTime(), ["cells"]),
     (StretchInAudit(), ["cells"]),
     (Auto(), ["cells"]),
     (Auto(time=False), ["dates"]),
     (Flatline(), ["cells"]),
-    (ConsistencyInAudit(), ["mixed cells", "dates"]),
     (Repairs(), ["mixed cells"]),
 ]
 _NEEDS_ALL_ROWS = (

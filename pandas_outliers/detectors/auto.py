@@ -106,7 +106,11 @@ class Auto(FenceDetector):
         )
         by_column |= ~is_timed | is_hidden
         # The column rule says more of a spike that may be a code.
-        by_column[plain.flagged[(plain.kinds == CODE) & timed.mask[plain.flagged]]] = True
+        may_be_code = (plain.kinds == CODE) & timed.mask[plain.flagged]
+        may_be_code &= is_code[plain.flagged] | ~np.isin(
+            plain.flagged, timed.flagged[timed.kinds == STRETCH]
+        )
+        by_column[plain.flagged[may_be_code]] = True
         mask = np.where(by_column, plain.mask, timed.mask)
         if self.threshold <= 1 and not column.is_time:
             timed = _above_zero(timed, ~mask & column.usable)
@@ -155,10 +159,12 @@ class Auto(FenceDetector):
 def _gross(readings: Readings, far: Bools) -> Bools:
     """Far values of another size than the rest, unless they are a habit of their series."""
     places, gross = np.flatnonzero(far), np.zeros_like(far)
-    if len(places) < 2:
+    if not len(places):
         return gross
     rest = np.maximum.reduceat(np.where(far, 0, np.abs(readings.values)), readings.starts)
     gross[places] = np.abs(readings.values[places]) > _GROSS * rest[readings.series_of(places)]
+    # A lone value has none to vouch for it.
+    gross &= readings.each(readings.total(gross) > 1)
     if not gross.any():
         return gross
     # What is left of a pump's series is idle noise, and no measure of its size.
@@ -193,8 +199,8 @@ def _with_stretches(timed: Findings, track: Track, aside: Bools) -> Findings:
             values_of(column, rows), decoded(column, found.expected, rows).tolist(), strict=True
         )
         said[counts > 0] = [
-            f"{column.name} is {value}, one of {count:,} readings in a row that leave their "
-            f"series, which suggests about {text(expected, 3)}"
+            f"{column.name} is {value}, one of {count:,} readings in a row that jump away; "
+            f"the rest of the series suggests about {text(expected, 3)}"
             for (value, expected), count in zip(cells, counts[counts > 0].tolist(), strict=True)
         ]
         return said

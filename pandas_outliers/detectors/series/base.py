@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints, Rows, as_list
 from ...lazy import cached_property
 from ...parallel import CACHED_VALUES, blocks
+from ...profile.codes import is_like_nines
 from ...stats.fence import Fence, FenceOptions
 from ...table import Column, Table, Timeline
 from ...table.long_frames import warn_of_repeated_times, with_regular_times, with_times
@@ -158,6 +159,18 @@ class Track:
 
     def _finite_only(self, in_order: Any) -> Any:
         return in_order if self.finite.all() else in_order[self.finite]
+
+
+def with_mere_repeats(column: Column) -> Floats:
+    """The values, with those that an audit hid only because they are far and recur.
+
+    A stretch of rounded readings has many such, and they are no codes.
+    """
+    if column.hidden is None or column.kind != "number":
+        return column.values
+    values, typed = column.values.copy(), column.whole.values[column.hidden]
+    values[column.hidden] = np.where((typed > 0) & ~is_like_nines(typed), typed, np.nan)
+    return values
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from ...arrays import Bools, Floats, Ints
 from ...parallel import CACHED_VALUES, blocks
 from .grid import Clock
-from .noise import Stepwise
+from .noise import LONGEST_BURST, SHORTEST_PULSE, Stepwise
 from .readings import Readings, members, quantile_of_rows
 
 # The way back is sought so far ahead, which keeps the time linear.
@@ -26,16 +26,17 @@ _BACK = 0.25
 _MIRROR = 0.3
 # No third step of that size comes within so many lengths of the run.
 _ALONE = 3
-# Shorter and fainter runs are no stretches, but show what a series does by habit.
-_SHORTEST_PULSE, _NEAR_MISS = 3, 0.15
+# Fainter runs are no stretches, but show what a series does by habit.
+_NEAR_MISS = 0.15
 # A jump by this factor is judged on logarithms too.
 _FACTOR = 5.0
 # The readings on each side that show how a series moves there.
 _SIDE = 48
 _MOST_JUMPS, _RUNS_AT_ONCE = 1000, 2000
-# Runs that fill this share of a series are a habit of it. A fault must then go so much further.
-_HABITUAL_SHARE, _BEYOND_A_HABIT = 0.05, 3
-_MANY_RUNS = 8
+# Runs that fill such a share of a series are a habit of it. A fault must then go so much further.
+_MANY_RUNS, _SHARE_OF_MANY, _SHARE_OF_FEW, _BEYOND_A_HABIT = 8, 0.05, 0.2, 3
+# One reading repeated is odd in itself, and needs this share of the distances.
+_OF_AN_OUTAGE = 1 / 3
 
 
 class Stretches(NamedTuple):
@@ -44,6 +45,10 @@ class Stretches(NamedTuple):
     starts: Ints
     lengths: Ints
     scores: Floats
+
+    @classmethod
+    def none(cls) -> "Stretches":
+        return cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
 
     @classmethod
     def joined(cls, *parts: "Stretches") -> "Stretches":
@@ -58,9 +63,6 @@ class Stretches(NamedTuple):
         return mask
 
 
-_NO_RUNS = Stretches(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
-
-
 def excursions(readings: Readings, clock: Clock, step: Stepwise, threshold: float) -> Stretches:
     """`step` is the size of a large step. None of the runs overlap."""
     by_factor = leaps(readings)
@@ -70,7 +72,7 @@ def excursions(readings: Readings, clock: Clock, step: Stepwise, threshold: floa
     ]
     units = _other_units(readings, by_factor)
     pulses = [
-        (scale, scale.uncommon(scale.lasting(jumps, _SHORTEST_PULSE))) for scale, jumps in scales
+        (scale, scale.uncommon(scale.lasting(jumps, SHORTEST_PULSE))) for scale, jumps in scales
     ]
     long = [scale.lasting(jumps, SHORTEST) for scale, jumps in pulses]
     runs = Stretches.joined(*(x.runs(own) for (x, _), own in zip(pulses, long, strict=True)))
@@ -122,7 +124,7 @@ class _Scale:
             for away in range(1, count):
                 own = own[~((self._at(own + away) - self._at(own - 1)) / self._steps(own) < _BACK)]
             # The way back from a spike is no jump.
-            own = own[~((self._at(own - 2) - self._at(own - 1)) / self._steps(own) > 0.5)]
+            own = own[~((self._near(own, -2) - self._at(own - 1)) / self._steps(own) > 0.5)]
             kept.append(own[own + count < self.readings.ends[self.readings.series_of(own)]])
         return np.concatenate(kept)
 
@@ -137,7 +139,7 @@ class _Scale:
 
     def runs(self, jumps: Ints) -> Stretches:
         parts = blocks(len(jumps), _RUNS_AT_ONCE) if len(jumps) else []
-        return Stretches.joined(_NO_RUNS, *(self._runs(jumps[block]) for block in parts))
+        return Stretches.joined(Stretches.none(), *(self._runs(jumps[block]) for block in parts))
 
     def _runs(self, starts: Ints) -> Stretches:
         size, before = self._steps(starts), self._at(starts - 1)
@@ -154,41 +156,43 @@ class _Scale:
     def _far(self, starts: Ints, ends: Ints) -> Stretches:
         around = self._around(starts, ends, np.maximum(3 * (ends - starts) // _SIDE, 2))
         centre, width = _centre_and_width(around.reshape(len(starts), 2 * _SIDE))
-        off = np.abs(_quantiles(self._at(_spread(starts, ends)), 0.5)[0] - centre)
+        inside = self._at(_all_along(starts, ends))
+        off = np.abs(_quantile(inside) - centre)
         # The way out may take two steps, and the way back four.
         opening, closing = (
-            np.fmax.reduce([np.abs(self._at(ground + i) - self._at(ground)) for i in steps])
+            np.fmax.reduce([np.abs(self._near(ground, i) - self._at(ground)) for i in steps])
             for ground, steps in ((starts - 1, (1, 2)), (ends, (-1, -2, -3, -4)))
         )
         opening /= self._widening(starts)
         # Both edges make half of the distance, unlike those of a flood or an epidemic.
         is_sudden = np.minimum(opening, closing / self._widening(ends)) > off / 2
         # It leaves from ordinary ground, and returns to stay.
-        after = _quantiles(self._at(ends[:, None] + np.arange(5)), 0.5)[0]
+        after = _quantile(self._near(ends[:, None], np.arange(5)))
         is_sudden &= (
             np.fmax(np.abs(self._at(starts - 1) - centre), np.abs(after - centre)) < off / 2
         )
         scores = np.minimum(opening / self._usual_step(starts, ends) / _JUMP, off / width / _FAR)
+        scores[(np.ptp(inside, axis=1) == 0) & (ends - starts > LONGEST_BURST)] /= _OF_AN_OUTAGE
         return Stretches(starts, ends - starts, np.nan_to_num(scores * is_sudden))
 
     def _mirrored(self, starts: Ints, ends: Ints) -> Stretches:
-        def lasting(places: Ints) -> Floats:
+        def edge(places: Ints) -> Floats:
             """The part of a step that is no edge of a spike."""
             near = np.arange(2 * SHORTEST - 1)
-            before, after = (self._at(places[:, None] + x) for x in (-1 - near, near))
+            before, after = (self._near(places[:, None], x) for x in (-1 - near, near))
             step = self._steps(places)
-            moved = (_quantiles(after, 0.5)[0] - _quantiles(before, 0.5)[0]) * np.sign(step)
+            moved = (_quantile(after) - _quantile(before)) * np.sign(step)
             return np.asarray(np.minimum(np.abs(step), 2 * moved) / self._widening(places))
 
-        edges = np.minimum(lasting(starts), lasting(ends))
+        edges = np.minimum(edge(starts), edge(ends))
         sides = self._around(starts, ends, (ends - starts) // _SIDE + 1).reshape(-1, _SIDE)
-        sides -= _quantiles(np.diff(sides), 0.5)[0][:, None] * np.arange(_SIDE)
+        sides -= _quantile(np.diff(sides))[:, None] * np.arange(_SIDE)
         widths = edges / _centre_and_width(sides)[1].reshape(-1, 2).mean(axis=1)
         # Where such steps are common, one undoes another by chance, so the run must stand out more.
         is_alone = np.ones(len(starts), dtype=bool)
-        for edge, way in (starts, -1), (ends, 1):
-            is_alone &= edge == self._first(
-                edge,
+        for end, way in (starts, -1), (ends, 1):
+            is_alone &= end == self._first(
+                end,
                 lambda i, at: np.abs(self._steps(at)) > edges[i] / 2,
                 way,
                 _ALONE * (ends - starts),
@@ -202,7 +206,7 @@ class _Scale:
         outside = self._around(starts, ends, np.ones_like(starts))
         moves = np.abs(np.diff(outside, axis=2)).reshape(len(starts), 2 * _SIDE - 2)
         moves[moves <= 0] = np.nan
-        return np.where((moves > 0).sum(axis=1) > SHORTEST, _quantiles(moves, 0.75)[0], np.nan)
+        return np.where((moves > 0).sum(axis=1) > SHORTEST, _quantile(moves, 0.75), np.nan)
 
     def _first(
         self,
@@ -243,29 +247,34 @@ class _Scale:
     def _at(self, places: Ints) -> Floats:
         return self.of(self.readings.values.take(places, mode="clip"))
 
+    def _near(self, places: Ints, away: Ints | int) -> Floats:
+        """So far from each place, or else at the end of its series."""
+        series = self.readings.series_of(places)
+        ends = self.readings.starts[series], self.readings.ends[series] - 1
+        return self._at(np.clip(places + away, *ends))
+
     def _steps(self, places: Ints) -> Floats:
         return self._at(places) - self._at(places - 1)
 
 
-def _spread(starts: Ints, ends: Ints) -> Ints:
+def _all_along(starts: Ints, ends: Ints) -> Ints:
     """Some places all along each run."""
     return np.asarray(starts[:, None] + np.outer(ends - starts, np.arange(15)) // 15)
 
 
-def _quantiles(rows: Floats, *shares: float) -> list[Floats]:
-    rows = np.sort(rows, axis=1)
-    return [quantile_of_rows(rows, share) for share in shares]
+def _quantile(rows: Floats, share: float = 0.5) -> Floats:
+    return quantile_of_rows(np.sort(rows, axis=1), share)
 
 
 def _centre_and_width(rows: Floats) -> tuple[Floats, Floats]:
     """The median, and the width of the half nearest to it, which another fault cannot widen."""
-    [centre] = _quantiles(rows, 0.5)
-    return centre, 2 * _quantiles(np.abs(rows - centre[:, None]), 0.5)[0]
+    centre = _quantile(rows)
+    return centre, 2 * _quantile(np.abs(rows - centre[:, None]))
 
 
 def levels_of(readings: Readings, runs: Stretches) -> Floats:
     """About the median of each run."""
-    return _quantiles(readings.values[_spread(runs.starts, runs.starts + runs.lengths)], 0.5)[0]
+    return _quantile(readings.values[_all_along(runs.starts, runs.starts + runs.lengths)])
 
 
 def _are_habitual(readings: Readings, runs: Stretches) -> Bools:
@@ -281,11 +290,8 @@ def _are_habitual(readings: Readings, runs: Stretches) -> Bools:
         distinct = own[np.unique(runs.starts[own] + runs.lengths[own], return_index=True)[1]]
         lengths, count = runs.lengths[distinct], len(distinct)
         share = lengths.sum() / readings.sizes[series[own[0]]]
-        sizes = np.abs(offs[distinct])
-        usual = np.median(sizes)
-        is_much = count > 1 and share > _HABITUAL_SHARE * (1 if count > 2 else 4)
-        # A few runs must also reach one level, which ice on a sensor does not.
-        is_much &= count >= _MANY_RUNS or np.ptp(sizes) < usual / 4
+        usual = np.median(np.abs(offs[distinct]))
+        is_much = count > 1 and share > (_SHARE_OF_MANY if count >= _MANY_RUNS else _SHARE_OF_FEW)
         if is_much or np.bincount(lengths).max() >= max(3, count / 2):
             is_habitual[own] = np.abs(offs[own]) < _BEYOND_A_HABIT * usual
     return is_habitual
@@ -315,4 +321,10 @@ def _other_units(readings: Readings, places: Ints) -> Stretches:
     before, after = places - readings.starts[series], readings.ends[series] - places
     starts = np.where(before < after, readings.starts[series], places)
     runs = Stretches(starts, np.minimum(before, after), 10 ** powers[is_unit])
-    return runs.take(runs.lengths >= SHORTEST)
+    # A new set point would not vary in proportion to its size.
+    near = np.arange(1, SHORTEST)
+    sides = (readings.values.take(places[:, None] + x, mode="clip") for x in (-near, near - 1))
+    before, after = (np.ptp(side, axis=1) / np.abs(side[:, 0]) for side in sides)
+    return runs.take(
+        (runs.lengths >= SHORTEST) & (10 * np.minimum(before, after) > np.maximum(before, after))
+    )

@@ -40,7 +40,7 @@ _FEW_RUNS = 3
 # Far values in a larger share, such as one day in seven, are normal unless single and irregular.
 _LARGEST_SHARE = 1 / 8
 # Bursts of this length are normal, as when a pump runs, once they cover this share of the series.
-_SHORTEST_PULSE, _SHARE_OF_PULSES = 3, 0.04
+SHORTEST_PULSE, _SHARE_OF_PULSES = 3, 0.04
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ def passing(readings: Readings, far: Bools) -> Bools:
 def without_pulses(readings: Readings, marked: Bools) -> Bools:
     """Less the bursts of live readings in a series that has them often, as a pump does."""
     starts, lengths = runs_of(marked, readings)
-    is_pulse = (lengths >= _SHORTEST_PULSE) & ~_are_constant(readings, starts, lengths)
+    is_pulse = (lengths >= SHORTEST_PULSE) & ~_are_constant(readings, starts, lengths)
     starts, lengths = starts[is_pulse], lengths[is_pulse]
     series = readings.series_of(starts)
     is_much = np.bincount(series, lengths)[series] > _SHARE_OF_PULSES * readings.sizes[series]

@@ -1,27 +1,21 @@
 """Slipped decimal points and signs that the readings on both sides prove, alone or in a run."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...profile import Profile
-from ...profile.digits import POWERS, Digits
+from ...profile.digits import Digits
 from ...table import Column, Table, select
 from .. import wording
 from ..base import Rule, Tags
 from ..detection import CellDetection, Detection
 from ..findings import Findings
 from ..kinds import STRETCH
-from .base import Track
-from .excursions import leaps
-
-# A repair lies within this share of both neighbours, as nearly all readings of its series do.
-_CLOSE, _NEARLY_ALL = 0.05, 0.8
-# More slips than this share of a series are a habit of it, such as a monthly bill.
-_MOST_SLIPS = 0.02
-# In powers of ten.
-_NEAR_A_POWER = 0.25
+from .base import Track, with_mere_repeats
+from .units import CLOSE, MOST_SLIPS, NEARLY_ALL, runs_in_other_units
 
 
 class SlipsInTime(Rule):
@@ -44,15 +38,15 @@ class SlipsInTime(Rule):
             sharing[each.rows] += 1
         single = {column: each.repaired(column, table) for column, each in jumps.items()}
         # But a day's prices may all be in the other unit.
-        rows = np.flatnonzero(sharing > 1)
-        powers = np.rint([np.log10(x[rows] / column.values[rows]) for column, x in single.items()])
-        found = []
-        for (column, repaired), own in zip(single.items(), powers, strict=True):
-            alike = rows[((powers == own).sum(axis=0) == sharing[rows]) & (np.abs(own) > 1)]
-            proved = _unslipped_runs(jumps[column].track)
-            proved[alike], repaired[alike] = repaired[alike], np.nan
-            found.append(_findings(column, repaired, "slip", is_event=sharing > 1))
-            found.append(_findings(column, proved, STRETCH, is_event=sharing < 0))
+        alike, found = _in_one_unit(single, sharing), []
+        for column, proved in _unslipped_runs(columns, table).items():
+            repaired = single[column]
+            proved[alike], repaired[alike] = np.fmax(proved[alike], repaired[alike]), np.nan
+            events = np.where(sharing[~np.isnan(repaired)] > 1, "other columns jump there too", "")
+            found.append(
+                _findings(column, repaired, "slip").changed(objections=events.astype(object))
+            )
+            found.append(_findings(column.whole, proved, STRETCH))
         return CellDetection(self.name, table, selection, [x for x in found if len(x.flagged)])
 
 
@@ -83,7 +77,7 @@ class _Jumps:
         for each, first, count in zip(series, firsts, counts, strict=True):
             own, start = slice(first, first + count), readings.starts[each]
             values = readings.values[start : readings.ends[each]]
-            if (np.abs(values[1:] / values[:-1] - 1) < _CLOSE).mean() >= _NEARLY_ALL:
+            if (np.abs(values[1:] / values[:-1] - 1) < CLOSE).mean() >= NEARLY_ALL:
                 digits = Profile.of(column, table).digits[table.groups.row_ids[self.rows[own][0]]]
                 found[self.rows[own]] = _unslipped(values, self.places[own] - start, digits)
         return found
@@ -92,58 +86,56 @@ class _Jumps:
 def _unslipped(values: Floats, places: Ints, digits: Digits) -> Floats:
     neighbours = np.stack([values[places - 1], values[places + 1]])
     slips = digits.slips(values[places], neighbours.mean(axis=0))
-    is_slip = (np.abs(slips.repaired / neighbours - 1) < _CLOSE).all(axis=0)
+    is_slip = (np.abs(slips.repaired / neighbours - 1) < CLOSE).all(axis=0)
     # A payment may be reversed the next day.
     is_slip &= values[places] != -neighbours[0]
     # A series with true spikes has one of just that size now and then.
-    is_rare = len(places) / 2 < is_slip.sum() <= max(_MOST_SLIPS * len(values), 1)
+    is_rare = len(places) / 2 < is_slip.sum() <= max(MOST_SLIPS * len(values), 1)
     return np.where(
         is_slip & is_rare & (slips.chance < 1) & ~slips.is_round, slips.repaired, np.nan
     )
 
 
-def _unslipped_runs(track: Track) -> Floats:
-    """For each row, its repair if it lies between a leap by a power of ten and the way back."""
-    readings, values = track.readings, track.readings.values
-    found, places = np.full(len(readings), np.nan), leaps(readings)
-    powers = np.log10(values[places] / values[places - 1])
-    places = places[np.abs(powers - np.rint(powers)) < _NEAR_A_POWER]
-    series, firsts, counts = np.unique(readings.series_of(places), True, return_counts=True)
-    for each, first, count in zip(series, firsts, counts, strict=True):
-        own = slice(readings.starts[each], readings.ends[each])
-        if 2 <= count <= 2 * max(_MOST_SLIPS * readings.sizes[each], 1):
-            found[own] = _in_usual_unit(values[own], places[first : first + count] - own.start)
-    return np.asarray(track.per_row(found))
+def _in_one_unit(single: Mapping[Column, Floats], sharing: Ints) -> Ints:
+    """The rows in which all columns that jump are a hundred or a thousand times off, alike."""
+    rows = np.flatnonzero(sharing > 1)
+    powers = np.rint([np.log10(x[rows] / column.values[rows]) for column, x in single.items()])
+    power = np.fmax.reduce(powers, axis=0, initial=np.nan)
+    return np.compress(((powers == power).sum(axis=0) == sharing[rows]) & (np.abs(power) > 1), rows)
 
 
-def _in_usual_unit(values: Floats, leaps: Ints) -> Floats:
-    """For one series. Its usual unit is that of most of its readings."""
-    found, lengths = np.full(len(values), np.nan), np.diff(leaps, prepend=0, append=len(values))
-    powers = np.append(0, np.cumsum(np.rint(np.log10(values[leaps] / values[leaps - 1]))))
-    powers -= np.median(np.repeat(powers, lengths))
-    is_usual = np.repeat(powers == 0, lengths)
-    comes_back = (powers[:-2] == 0) & (powers[2:] == 0) & np.isin(np.abs(powers[1:-1]), POWERS)
-    # The relative change to each next reading, once all are in one unit.
-    moves = np.nan_to_num(np.abs(np.diff(np.log(np.abs(values) / np.repeat(10**powers, lengths)))))
-    digits, usual = Digits.learn(values[is_usual]), np.quantile(moves, _NEARLY_ALL)
-    for i in np.flatnonzero(comes_back & (lengths[1:-1] > 1)):
-        start, end, power = leaps[i], leaps[i + 1], int(powers[i + 1])
-        typed, miss = values[start:end], max(moves[start - 1], moves[end - 1])
-        fits = digits.fits(typed / 10.0**power).all()
-        # Too large, all of its values end in zeros. Too small, most have more decimals.
-        has_zeros = power > 0 and digits.round_share[power - 1] ** len(np.unique(typed)) < 1e-3
-        shows_it = fits and (has_zeros or digits.fits(typed).mean() < 0.5)
-        # A true new level, such as a set point, would not vary in proportion to its size.
-        is_alike = moves[start : end - 1].mean() > usual / 10
-        is_close = max(miss, usual) < _CLOSE and abs(power) > 1
-        if is_alike and (is_close or (digits.is_typed and shows_it and miss <= 3 * usual)):
-            found[start:end] = [float(f"{each:.15g}") for each in typed / 10.0**power]
-            if fits:
-                found[start:end] = digits.multiplied(typed, np.array([10.0**-power]))
+def _unslipped_runs(columns: Sequence[Column], table: Table) -> dict[Column, Floats]:
+    """By row, the repairs of runs. One with which another column jumps otherwise is an event."""
+    found, edges = {}, []
+    for column in columns:
+        track = Track(table.timeline, with_mere_repeats(column), column.noise)
+        found[column] = np.full(len(table), np.nan)
+        if runs := list(runs_in_other_units(track.readings)):
+            rows = table.timeline.rows[track.finite]
+        for start, repaired in runs:
+            found[column][rows[start : start + len(repaired)]] = repaired
+            edges.append((column, rows[start - 1 : start + len(repaired) + 1]))
+    events = []
+    for column, rows in edges:
+        for other in columns:
+            ratios = other.values[rows[[1, -2]]] / other.values[rows[[0, -1]]]
+            is_same_unit = np.isclose(
+                found[other][rows[1]] / other.values[rows[1]],
+                found[column][rows[1]] / column.whole.values[rows[1]],
+                rtol=0.1,
+            )
+            if (
+                other is not column
+                and not is_same_unit
+                and ((ratios > 3).all() or (ratios < 1 / 3).all())
+            ):
+                events.append((column, rows[1:-1]))
+    for column, rows in events:
+        found[column][rows] = np.nan
     return found
 
 
-def _findings(column: Column, repaired: Floats, kind: str, is_event: Bools) -> Findings:
+def _findings(column: Column, repaired: Floats, kind: str) -> Findings:
     """`kind` is "slip" for lone readings. A stretch is a proof, which no model overrules."""
     mask: Bools = ~np.isnan(repaired)
 
@@ -166,5 +158,4 @@ def _findings(column: Column, repaired: Floats, kind: str, is_event: Bools) -> F
         suggestions=repaired[mask],
         clipped=repaired[mask],
         witnesses=lambda found: found.per_flag("the readings on both sides predict the repair"),
-        objections=np.where(is_event[mask], "other columns jump there too", "").astype(object),
     )

@@ -213,7 +213,7 @@ def _trusted_neighbours(readings: Readings, suspect: Bools) -> tuple[Floats, Flo
     level = readings.values
     places = np.flatnonzero(np.append(suspect[1:], False) | np.append(False, suspect[:-1]))
     nearest = [np.where(at >= 0, level[at], np.nan) for at in readings.neighbours(~suspect, places)]
-    before, after = np.append(np.nan, level[:-1]), level
+    before, after = np.roll(level, 1), level
     after[:-1] = after[1:]
     before[readings.starts] = after[readings.ends - 1] = np.nan
     before[places], after[places] = nearest

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from ...table import Column, Table
 from ...table.selection import select_any
 from .. import wording
 from ..base import Tags
+from ..detection import CellDetection, Detection
 from ..fills import nearest_neighbour_value
 from ..findings import Findings
-from ..kinds import STRETCH
-from .base import SeriesDetector, Track
+from ..kinds import CODE, STRETCH
+from .base import SeriesDetector, Track, with_mere_repeats
 from .excursions import SHORTEST, Stretches, excursions, levels_of
 from .noise import LONGEST_BURST, gross_values, large_step
 from .peers import find_peers, parted
@@ -38,15 +39,19 @@ class Stretch(SeriesDetector):
         return Tags(kind=STRETCH, learns_from="neighbours", can_fit=False, has_bounds=False)
 
     def learn(self, table: Table, columns: list[Column]) -> Mapping[Hashable, Any]:
-        others = select_any(table.with_request(columns=None), "cells").columns
-        peers = find_peers([c for c in dict.fromkeys([*columns, *others]) if c.kind == "number"])
+        others = table.with_request(columns=None)
+        is_usable = not table.is_series and table.labels.is_unique
+        peers = find_peers(
+            columns, select_any(others, "cells").columns if is_usable else [], table.groups
+        )
         return {column.label: peers.get(column.label, []) for column in columns}
 
     def find_in(self, state: list[Column], column: Column, table: Table, places: Ints) -> Findings:
         return self.along(column, table, state)
 
     def along(self, column: Column, table: Table, peers: Sequence[Column] = ()) -> Findings:
-        track = Track(table.timeline, column.values, column.noise)
+        track = Track(table.timeline, with_mere_repeats(column), column.noise)
+        column = column.whole
         readings = track.readings
         self.warn_of_left_out(
             column, track, int(readings.sizes[readings.sizes > 2 * SHORTEST].sum())
@@ -105,8 +110,26 @@ class StretchInAudit(Stretch):
 
     def find_in(self, state: list[Column], column: Column, table: Table, places: Ints) -> Findings:
         found = super().find_in(state, column, table, places)
-        found = found.where(np.isfinite(column.values[found.flagged]))
+        found = found.where(np.isfinite(found.column.values[found.flagged]))
         return found.changed(clipped=lambda each: nearest_neighbour_value(table.timeline, each))
+
+    def detect(self, table: Table) -> Detection:
+        found = cast(CellDetection, super().detect(table))
+        return _Stretched(found.name, found.table, found.selection, found.found)
+
+
+class _Stretched(CellDetection):
+    def sparing(self, found: Sequence[Findings]) -> list[Findings]:
+        """A value that recurs in a stretch is not a code for that."""
+        inside = {each.column.position: each.mask for each in self.found if len(each.flagged)}
+
+        def spared(each: Findings) -> Findings:
+            if each.column.position not in inside or not len(each.flagged):
+                return each
+            is_doubtful = (each.kinds == CODE) & (each.witnesses == "")
+            return each.where(~(is_doubtful & inside[each.column.position][each.flagged]))
+
+        return list(map(spared, found))
 
 
 def _jumps_in_words(runs: Stretches, readings: Readings, column: Column) -> list[str]:
@@ -117,7 +140,7 @@ def _jumps_in_words(runs: Stretches, readings: Readings, column: Column) -> list
         for x in (levels_of(readings, runs), readings.values[beside])
     )
     return [
-        f"that jump from {wording.text(other, 4)} to about {wording.text(own, 4)}"
+        f"at about {wording.text(own, 4)}, next to one of {wording.text(other, 4)}"
         for own, other in zip(*levels, strict=True)
     ]
 
@@ -128,14 +151,15 @@ def _lines(track: Track) -> Stretches:
     values, steps = readings.values, readings.steps()
     # At each reading, how much the next step differs from the last.
     bends = np.abs(np.diff(steps, append=np.inf))
-    if (intervals != 1).mean() > 0.01:
+    if (intervals[1:] != 1).any():
         in_time = np.abs(np.diff(steps / intervals, append=np.inf)) * intervals
         bends = np.fmin(bends, in_time)
     bends[readings.starts] = bends[readings.ends - 1] = np.nan
     noise = max(4 * readings.noise, 1e-9) * np.abs(values)
     digit = readings.each(np.nan_to_num(readings.sampled(_least_difference, values), posinf=0))
     found = []
-    for grain in noise, noise + digit:
+    for is_exact in True, False:
+        grain = noise if is_exact else noise + digit
         starts, lengths = runs_of(bends <= grain, readings)
         starts, lengths = (each[lengths >= _SHORTEST_LINE - 2] for each in (starts, lengths))
         ends, series = starts + lengths, readings.series_of(starts)
@@ -144,7 +168,7 @@ def _lines(track: Track) -> Stretches:
         is_sloping = np.abs(values[ends] - values[starts - 1]) > 2 * grain[starts]
         # Rounded readings take equal steps by chance, but none that are finer than their digits.
         digits = np.abs(steps[starts]) / digit[starts]
-        is_finer = (np.abs(digits - np.rint(digits)) > 0.01) & (grain is noise)
+        is_finer = (np.abs(digits - np.rint(digits)) > 0.01) & is_exact
         least = (
             np.where(is_finer, digit[starts] / 2, _ROUGH * digit[starts]) + _ROUGH * noise[starts]
         )
