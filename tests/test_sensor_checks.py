@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.series import series
-from tests.support import assert_close, flagged
+from tests.support import assert_close, flagged, real
 from tests.support import normal as noise
 
 
@@ -134,3 +134,8 @@ def test_the_jumps_of_a_wandering_price_are_no_shifts():
     assert walk.outliers.level_shift().sum() < 20
     walk.iloc[5000:] += 20
     assert walk.outliers.level_shift().iloc[5000]
+
+
+def test_the_labelled_shift_of_a_solar_plant_is_found():
+    table = real("series/solar_shift.csv")
+    assert flagged(table.iloc[:, -2].outliers.level_shift()) == flagged(table.iloc[:, -1])[:1]

@@ -28,8 +28,8 @@ NEAR = 5
 _JUMP, _SURE_JUMP = 3.0, 5.5
 # In noise, a move counts once it is as large as the range of each side, less its outer twentieths.
 _OUTER_SHARE = 0.05
-# The narrowest such range in large steps, and that of white noise.
-_LEAST_RANGE, _RANGE_OF_NOISE = 0.8, 1.4
+# The narrowest such range in large steps, and the widest that noise makes. White noise has 1.4.
+_LEAST_RANGE, _RANGE_OF_NOISE = 0.8, 1.8
 # The share of such a move that must come at once. A random walk spreads it out.
 _SUDDEN_SHARE = 0.75
 # On shorter sides, steady growth would seem to come at once too.
@@ -63,7 +63,7 @@ def shifts(readings: Readings, step: Floats, window: Ints) -> Shifts:
     sudden = sign * (sudden - medians(values, np.maximum(places - near, start), places))
     width = np.maximum((high_before - low_before + high_after - low_after) / 2, _LEAST_RANGE * step)
     # Sides that are wider than noise show a series that wanders, and has large steps now and then.
-    wandering = np.minimum(2 * width - _RANGE_OF_NOISE * step, _SURE_JUMP * step)
+    wandering = np.minimum(width + 2 * (width - _RANGE_OF_NOISE * step), _SURE_JUMP * step)
     # Most of a jump must remain just after it, and half through the window.
     by_jump = np.minimum(jump, np.minimum(sudden / _SUDDEN_SHARE, 2 * lasting)) / np.fmax(
         _JUMP * step, wandering
