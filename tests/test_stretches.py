@@ -33,7 +33,7 @@ def prices():
     return pd.DataFrame({"low": close * 0.99, "high": close * 1.01, "close": close}, days).round(2)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("wrap", [6553.6, -3276.8])
 def test_time_does_not_hide_a_gross_value(seed, wrap):
     true = weather(seed)

@@ -299,8 +299,13 @@ def _are_habitual(readings: Readings, runs: Stretches) -> Bools:
 
 def _apart(readings: Readings, runs: Stretches) -> Stretches:
     """The good readings between two runs look like one too, but are nearer the series' median."""
-    medians = readings.sampled(quantile_of_rows, readings.values)[readings.series_of(runs.starts)]
-    order = np.lexsort((-runs.lengths, -np.abs(levels_of(readings, runs) - medians)))
+    medians, widths = readings.sampled(lambda x: np.stack(_centre_and_width(x)), readings.values)[
+        :, readings.series_of(runs.starts)
+    ]
+    own = np.abs(levels_of(readings, runs) - medians)
+    beside = np.abs(readings.values[runs.starts - 1] - medians)
+    order = np.lexsort((-runs.lengths, -own))
+    order = order[~(beside > _FAR * np.maximum(own, widths))[order]]
     is_taken, kept = np.zeros(len(readings), dtype=bool), []
     for i in order.tolist():
         start, end = runs.starts[i], runs.starts[i] + runs.lengths[i]
