@@ -73,8 +73,10 @@ def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]
         return found
     # A check whose mere flags are suspect has a proof. The wrong value may have misled the others.
     has_proof = KINDS[found.kind].grade == SUSPECT
-    objections = found.objections.copy() if has_proof else _objections(found, others)
-    if not has_proof:
+    if has_proof:
+        objections = found.objections.copy()
+    else:
+        objections = _objections(found, others)
         objections[_breaks_bounds(found, others)] = "another check would flag that value too"
     if broken:
         objections[[link in broken for link in found.links]] = "the other cell stays as it is"

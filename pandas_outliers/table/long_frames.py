@@ -49,9 +49,9 @@ def with_regular_times(table: Table) -> Table:
 
 def is_regular(table: Table) -> bool:
     """Whether the rows have times at an even pace, few of which repeat within a group."""
-    if has_repeated_times(table):
-        return False
     intervals = _intervals(table.timeline)
+    if _are_often_zero(intervals):
+        return False
     steps = intervals[intervals > 0]
     if not table.timeline.is_time or len(steps) < max(_FEWEST_INTERVALS, len(table) / 2):
         return False
@@ -63,7 +63,10 @@ def is_regular(table: Table) -> bool:
 
 def has_repeated_times(table: Table) -> bool:
     """Whether more than a few rows share their time with another of their group."""
-    intervals = _intervals(table.timeline)
+    return _are_often_zero(_intervals(table.timeline))
+
+
+def _are_often_zero(intervals: Any) -> bool:
     most = max(_FEW_REPEATS * len(intervals), min(len(intervals) // 10, 3))
     return bool(np.count_nonzero(intervals == 0) > most)
 

@@ -1,6 +1,6 @@
 """The checks that judge each cell given the rest of its row."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -96,14 +96,14 @@ class Contextual(Check[Learned]):
             )
         return helpers
 
+    def _may_lack(self, layout: Layout, label: Hashable) -> bool:
+        """A batch needs no identifier, which only tells which rows belong together."""
+        return layout.levels.get(label) is not None and layout.types[label].kind == "number"
+
     def _read(self, layout: Layout, table: Table) -> list[Column]:
-        """A batch may lack an identifier, which only tells which rows belong together."""
-        keys = [
-            k
-            for k, x in layout.levels.items()
-            if x is not None and layout.types[k].kind == "number"
-        ]
-        absent = {label for label in keys if not table.has(label)}
+        """A column that the data may lack, and does, is empty."""
+        labels = () if table.stands_for(layout.types) else layout.types
+        absent = {x for x in labels if not table.has(x) and self._may_lack(layout, x)}
         types = {label: type_ for label, type_ in layout.types.items() if label not in absent}
         read = iter(needed_columns(table, types))
         return [Column.empty(len(table)) if x in absent else next(read) for x in layout.types]
@@ -203,14 +203,9 @@ class Repairs(Contextual):
     def _helpers(self, table: Table, judged: list[Column]) -> list[Column]:
         return _keys(table, judged) if len(judged) > 1 else []
 
-    def _read(self, layout: Layout, table: Table) -> list[Column]:
-        """A column that the data lacks is empty, as a test set may lack the target."""
-        if table.stands_for(layout.types):
-            return super()._read(layout, table)
-        return [
-            table.column(label).read_as(type_) if table.has(label) else Column.empty(len(table))
-            for label, type_ in layout.types.items()
-        ]
+    def _may_lack(self, layout: Layout, label: Hashable) -> bool:
+        """A test set may lack the target."""
+        return True
 
 
 def _proposed(

@@ -180,9 +180,9 @@ class _Cell:
 
     def as_recorded(self, value: Floats) -> tuple[Floats, Bools]:
         """The value with its column's digits, and whether it still mends the row."""
-        recorded = self._rounded(value)
         if not self.breaks_equation.any():
             return value, np.ones(len(value), dtype=bool)
+        recorded = self._rounded(value)
         return recorded, self.mends(recorded) | np.isnan(value) | ~self.breaks_equation
 
     def is_in_reach(self, values: Floats) -> Bools:

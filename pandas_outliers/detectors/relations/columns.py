@@ -27,12 +27,8 @@ Types: TypeAlias = Mapping[str, tuple[Hashable, ColumnType]]
 Sort: TypeAlias = Literal["numbers", "durations", "dates", "dates with a zone"]
 
 
-def numbers_of(column: Column) -> Floats:
-    return column.values + float(column.origin) if column.origin else column.values
-
-
 def numbers_in(columns: Columns) -> dict[str, Floats]:
-    return {name: numbers_of(column) for name, column in columns.items()}
+    return {name: column.absolute.values for name, column in columns.items()}
 
 
 def types_of(columns: Columns) -> Types:

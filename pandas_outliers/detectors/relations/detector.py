@@ -15,7 +15,7 @@ from ..detection import Detection
 from ..findings import Findings, judged_columns
 from ..kinds import CONTRADICTION
 from . import stored
-from .columns import Columns, learned_in, named_in, numbers_in, numbers_of, searched
+from .columns import Columns, learned_in, named_in, numbers_in, searched
 from .judgement import RULE, Judgement
 from .learning import Known, learn_found, learn_given
 from .relation import Relation, sampled
@@ -127,7 +127,7 @@ class Consistency(Detector):
             return {}
         with silenced():
             found = Codes().detect(table.narrowed([c.label for c in columns.values()])).results()
-        codes = {x.column.name: np.unique(numbers_of(x.column)[x.flagged]) for x in found}
+        codes = {x.column.name: np.unique(x.column.absolute.values[x.flagged]) for x in found}
         return {name: tuple(x[x == x].tolist()) for name, x in codes.items() if (x == x).any()}
 
     def _marked(self, found: Findings) -> Findings:

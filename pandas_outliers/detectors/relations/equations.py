@@ -31,28 +31,28 @@ def find_equations(cells: Cells, sample: Cells) -> list[Relation]:
     precisions = {name: Precision.of(values) for name, values in sample.items()}
     found: list[Relation] = []
     for form in Sums(sample, precisions), Products(sample, precisions):
-        found += _of_form(form, cells, sample, found)
+        found += _of_form(form, cells, found)
     found = [_with_exceptions(each, cells, precisions) for each in found]
     return [each for each in found if len(each.offsets) <= _MOST_OFFSETS]
 
 
-def _of_form(form: Form, cells: Cells, sample: Cells, earlier: list[Relation]) -> list[Relation]:
+def _of_form(form: Form, cells: Cells, earlier: list[Relation]) -> list[Relation]:
     known: list[Floats] = []
     found: list[Relation] = []
     for weights in _promising(form):
         weights = _less_known(weights, known)
         if weights.any() and isinstance(form, Sums):
             weights = _less_known(_mended(form, weights, form.terms, form.slack), known)
-        relation = _tested(form, weights, sample, [*earlier, *found])
+        relation = _tested(form, weights, [*earlier, *found])
         if relation and isinstance(form, Sums):
-            weights, relation = _completed(form, weights, relation, cells, sample)
+            weights, relation = _completed(form, weights, relation, cells)
         if relation:
             known.append(weights)
             found.append(relation)
     # A long equation that goes round a wrong cell may have come before the short one with it.
     for i, weights in enumerate(known):
         shorter = _less_known(weights, known[:i] + known[i + 1 :])
-        if shorter is not weights and (relation := _tested(form, shorter, sample, [])):
+        if shorter is not weights and (relation := _tested(form, shorter, [])):
             known[i], found[i] = shorter, relation
     return found
 
@@ -112,9 +112,7 @@ def _mended(form: Form, weights: Floats, terms: Floats, slack: Floats) -> Floats
     return weights
 
 
-def _tested(
-    form: Form, weights: Floats, sample: Cells, found: Sequence[Relation]
-) -> Relation | None:
+def _tested(form: Form, weights: Floats, found: Sequence[Relation]) -> Relation | None:
     used = np.flatnonzero(weights)
     if len(used) < 2 or np.isfinite(form.terms[:, used]).all(axis=1).sum() < FEWEST_ROWS:
         return None
@@ -122,8 +120,7 @@ def _tested(
         drafts := Relation.proposed(form.text(weights, []))
     ):
         return None
-    [draft] = drafts
-    some = at_rows(sample, slice(SEARCHED_ROWS))
+    [draft], some = drafts, form.cells
     loosest = allowing(draft, draft.names, form.precisions, 0.5)
     exact = [x for x in found if all(form.precisions[name].is_computed for name in x.rounding)]
     if _is_often_broken(loosest, some, 3 * _MOST_BROKEN) or _follows(loosest, exact, some):
@@ -201,14 +198,14 @@ def _follows(relation: Relation, found: Sequence[Relation], cells: Cells) -> boo
 
 
 def _completed(
-    form: Sums, weights: Floats, relation: Relation, cells: Cells, sample: Cells
+    form: Sums, weights: Floats, relation: Relation, cells: Cells
 ) -> tuple[Floats, Relation]:
     """The broken rows of the whole table show the terms that are too rare for the sample."""
     broken = sampled(at_rows(cells, relation.judge(cells).is_broken))
     terms, slack = form.matrices(at_rows(broken, slice(SEARCHED_ROWS)))
     if len(terms):
         longer = _mended(form, weights, np.r_[form.terms, terms], np.r_[form.slack, slack])
-        other = None if (longer == weights).all() else _tested(form, longer, sample, [])
+        other = None if (longer == weights).all() else _tested(form, longer, [])
         if other and bool(other.rounding) == bool(relation.rounding):
             return longer, other
     return weights, relation

@@ -35,9 +35,9 @@ class Form(ABC):
 
     def __init__(self, sample: Cells, precisions: Mapping[str, Precision]) -> None:
         self.precisions = precisions
-        cells = at_rows(sample, slice(SEARCHED_ROWS))
-        self.parts = self._parts(cells)
-        self.terms, self.slack = self.matrices(cells)
+        self.cells = at_rows(sample, slice(SEARCHED_ROWS))
+        self.parts = self._parts(self.cells)
+        self.terms, self.slack = self.matrices(self.cells)
 
     def matrices(self, cells: Cells) -> tuple[Floats, Floats]:
         """The term of each part in each row, and how far rounding may have moved it."""
@@ -128,9 +128,10 @@ class Products(Form):
         return np.asarray(is_short & (np.abs(weights).max(axis=1) <= _GREATEST_WEIGHT))
 
     def text(self, weights: Floats, rounded: Sequence[str]) -> str | None:
-        parts = self.weighted(_lone_side_first(weights))
+        weights = _lone_side_first(weights)
+        parts = self.weighted(weights)
         if len({part.name for part in parts}) < len(parts):
-            return self._share(parts, self._factor(_lone_side_first(weights)))
+            return self._share(parts, self._factor(weights))
 
         def claim(part: Part) -> tuple[bool, ...]:
             is_computed = self.precisions[part.name].is_computed

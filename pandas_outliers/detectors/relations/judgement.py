@@ -39,6 +39,10 @@ class Judgement:
         """The relations within a row."""
         return [each for each in self.relations if not each.is_rising]
 
+    @cached_property
+    def _judged_rows(self) -> dict[Relation, Bools]:
+        return {each: self.verdict(each).is_judged for each in self.within_rows}
+
     def verdict(self, relation: Relation) -> Verdict:
         if not relation.is_rising:
             return relation.judge(self.cells)
@@ -58,7 +62,7 @@ class Judgement:
         column, mask = self.columns[name], np.zeros(len(self.table), dtype=bool)
 
         def scores(found: Findings) -> Floats:
-            is_judged = np.any([self.verdict(each).is_judged for each in own], axis=0)
+            is_judged = np.any([self._judged_rows[each] for each in own], axis=0)
             return np.where(is_judged, 1.0 * found.mask, np.nan)
 
         if blamed is None:

@@ -13,7 +13,6 @@ from ..findings import Findings
 from ..kinds import CODE, ERROR
 from ..wording import shortened
 from .blame import families
-from .columns import numbers_of
 from .judgement import RULE, Judgement
 from .orders import off_chain
 from .relation import at_rows
@@ -32,9 +31,8 @@ class Witness(CellDetection):
     def objecting(self, found: Sequence[Findings]) -> list[Findings]:
         """No repair may leave a relation broken, and one holds with no code."""
         found = list(found)
-        # Repairs are tried together, as an exchange needs. So one that falls may take others along,
-        # and those that only a model suggests fall first.
-        while objections := self._objections(found, False) or self._objections(found, True):
+        # Repairs are tried together, as an exchange needs. So one that falls may take others along.
+        while objections := self._objections(found):
             for position, rows, why in objections:
                 found = [_objected(each, position, rows, why) for each in found]
         return found
@@ -75,17 +73,17 @@ class Witness(CellDetection):
             and len(each.flagged)
         }
 
-    def _objections(
-        self, found: Sequence[Findings], to_proofs: bool
-    ) -> list[tuple[int, Ints, str]]:
-        judgement, edits, objections = self.judgement, self._edits(found), []
+    def _objections(self, found: Sequence[Findings]) -> list[tuple[int, Ints, str]]:
+        """To the repairs that other checks suggest; only if there are none, to the proved ones."""
+        judgement, edits = self.judgement, self._edits(found)
+        to_others, to_proofs = [], []
         after = dict(judgement.cells)
         for name, edit in edits.items():
             after[name] = after[name].copy()
             after[name][edit.flagged] = edit.suggestions + edit.column.origin
         for name, edit in edits.items():
             column, rows = judgement.columns[name], edit.flagged
-            typed = at_rows(judgement.cells, rows) | {name: numbers_of(column.whole)[rows]}
+            typed = at_rows(judgement.cells, rows) | {name: column.whole.absolute.values[rows]}
             # A code that the user names is not hidden, and is one whatever holds with it.
             is_code = (edit.kinds == CODE) & column.missing[rows]
             for relation in (each for each in judgement.relations if name in each.names):
@@ -94,11 +92,13 @@ class Witness(CellDetection):
                     breaks = off_chain(after[name], self.table.timeline)[rows]
                 else:
                     breaks = relation.judge(at_rows(after, rows)).is_broken
-                if (breaks := breaks & ((edit.rules == RULE) == to_proofs)).any():
-                    objections.append((column.position, rows[breaks], f"that would break {text}"))
-                if relation.is_equation and (holds := is_code & relation.judge(typed).holds).any():
-                    objections.append((column.position, rows[holds], f"{text} holds with it"))
-        return objections
+                why, is_proof = f"that would break {text}", edit.rules == RULE
+                to_others.append((column.position, rows[breaks & ~is_proof], why))
+                to_proofs.append((column.position, rows[breaks & is_proof], why))
+                if relation.is_equation:
+                    holds = is_code & relation.judge(typed).holds
+                    to_others.append((column.position, rows[holds], f"{text} holds with it"))
+        return [x for x in to_others if len(x[1])] or [x for x in to_proofs if len(x[1])]
 
     def _is_confirmed(self, name: str, rows: Ints) -> Bools:
         cells = at_rows(self.judgement.cells, rows)
