@@ -1,5 +1,6 @@
 """Names for the arrays that pass between the layers."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeAlias
@@ -42,6 +43,25 @@ def subsample(count: int, most: int, seed: int = 0) -> Ints:
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
+
+
+def row_keys(columns: Iterable[Any]) -> Ints:
+    """A random number for each row, which its cells alone decide."""
+    keys: Any = np.uint64(0)
+    for values in columns:
+        bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
+        keys = (keys ^ bits ^ (bits >> 32)) * np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> 29
+    return np.asarray(keys)
+
+
+def shuffled(rows: Floats) -> Ints:
+    """A random order of the rows that depends neither on their own order nor on their units."""
+    keys = row_keys(np.unique(column, return_inverse=True)[1] for column in rows.T)
+    order = np.argsort(keys)
+    # Equal rows are numbered, or a sample would have all of them or none.
+    copies = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return order[np.argsort(row_keys([keys[order], copies]))]
 
 
 def as_float(number: Any) -> float:

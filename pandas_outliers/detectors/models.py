@@ -38,7 +38,7 @@ class Layout:
         return cls(
             {column.label: column.type for column in columns},
             {
-                c.label: None if c.holds_numbers and not c.is_key else c.levels.index
+                c.label: None if c.holds_numbers and not c.is_key else c.levels.sorted
                 for c in columns
                 if is_category(c)
             },

@@ -246,8 +246,8 @@ class Ballot(NamedTuple):
 def learn_ballots(
     rows: Floats, levels: list[LevelKey], judged: list[int], n_numbers: int
 ) -> list[Ballot]:
-    """A ballot for each judged column with levels that some key fixes."""
-    sample = rows[np.random.default_rng(0).permutation(len(rows))[:SEARCH_ROWS]]
+    """A ballot for each judged column with levels that some key fixes. The rows are shuffled."""
+    sample = rows[:SEARCH_ROWS]
     measured = sorted(set(range(n_numbers)) - {each.column for each in levels})
     keys: list[Key] = [*levels, *(Bins.learn(sample, column) for column in measured)]
     keys += [key for column in measured if (key := _numbered(rows, column))]

@@ -175,6 +175,8 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
         is_witnessed &= ~_may_be_true_nines(sides, good, is_witnessed)
         # Several different negatives in a positive column are wrong signs, such as refunds.
         may_be_code = is_cut & ((values >= 0) | (negatives <= 2) | (good.inner[0] > 0))
+        # One of many different far values is part of a second hump, however often it comes.
+        may_be_code &= (values <= 0) | (is_cut.sum(axis=0) <= _MOST_AT_AN_END)
         # Instruments and file formats write huge numbers for "no data".
         is_huge = is_cut & is_as_typed & (np.abs(values) > LEAST_CEILING)
         is_possible = (may_be_code & (repeats >= _WELL_FILLED)) | is_huge | (strengths > 0)
@@ -280,7 +282,8 @@ def _near_numbers(sides: Sides) -> Bools:
     """Which of `sides.ends` are nines or negatives that do not belong to the column's scale."""
     ends, repeats, values = sides.ends, sides.repeats, OUTWARD * sides.ends
     found = np.zeros(ends.shape, dtype=bool)
-    is_negative = (values == np.rint(values)) & (values < 0) & (OUTWARD < 0) & (repeats > 1)
+    is_negative = (values < 0) & (OUTWARD < 0) & (repeats > 1)
+    is_negative &= (values == np.rint(values)) | (values == -0.99)
     nines = is_nines(values[:_MOST_AT_AN_END]) & (ends[:_MOST_AT_AN_END] > 0)
     found[0, 0] = _is_a_default(sides) & sides.values.is_as_typed
     if not (is_negative[0].any() or nines.any()):

@@ -53,6 +53,11 @@ class Levels:
     def index(self) -> pd.Index:
         return pd.Index(self.values, dtype=object, tupleize_cols=False)
 
+    @property
+    def sorted(self) -> pd.Index:
+        """In an order that owes nothing to that of the rows."""
+        return self.index[np.argsort(pd.factorize(self.values, sort=True)[0])]
+
     def ids_among(self, known: pd.Index) -> Ints:
         """Each cell's position among other levels; -1 where it is missing or unknown."""
         ids: Ints = self.per_row(known.get_indexer(self.index), -1)

@@ -1,7 +1,7 @@
 """The checks that judge each cell given the rest of its row."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from ..findings import Findings
 from ..models import Layout, fit_groups, needed_columns
 from ..text.traits import Traits
 from ..unjudged import warn_of_unjudged
+from .closeness import Closeness
 from .model import MAX_COLUMNS, Cells, Model, learn_model
 from .predictions import Predictions
 from .repairs import Repair, Repairer
@@ -37,6 +38,8 @@ class Learned(NamedTuple):
     models: Sequence[Model | None]
     repairers: Sequence[Repairer | None] = ()
     traits: Traits = Traits({})
+    # By group and place in the matrix.
+    closeness: Sequence[Sequence[Closeness]] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +140,7 @@ class Contextual(Check[Learned]):
         places: Ints,
     ) -> list[Findings]:
         repairs = _proposed(state.repairers, predicted, places)
+        predicted = _only_telling(state.closeness, predicted, places)
         found = [
             state.traits.with_objections(predicted.findings(c, repairs), table) for c in columns
         ]
@@ -151,7 +155,7 @@ class Contextual(Check[Learned]):
 
 @dataclass(frozen=True, kw_only=True)
 class Repairs(Contextual):
-    """`contextual` in an audit, where it also proposes repairs.
+    """`contextual` in an audit, where it proposes repairs, and flags only telling misfits.
 
     It reads just the columns that it is given. In a lone one, it flags only slips.
     """
@@ -170,14 +174,19 @@ class Repairs(Contextual):
             for place, column in enumerate(predicted.columns[: state.layout.n_numbers])
             if column.kind == "number" and column.type.counts_from_zero
         }
-
-        def learn(group: int, own: Rows) -> Repairer | None:
+        closeness, repairers = [], []
+        for group, own in enumerate(table.groups.members()):
             model, rows, cells = state.models[group], predicted.rows[own], predicted.cells.take(own)
-            own_digits = {place: each[group] for place, each in digits.items()}
-            return Repairer.learn(model, rows, cells, own_digits, self.threshold) if model else None
-
-        repairers = [learn(*each) for each in enumerate(table.groups.members())]
-        state = state._replace(repairers=repairers, traits=Traits.of(table))
+            known = [
+                Closeness.learn(values, cells.take(slice(None), place), self.threshold)
+                for place, values in enumerate(rows.T)
+            ]
+            own_digits = {i: each[group] for i, each in digits.items() if not known[i].wraps}
+            closeness.append(known)
+            repairers.append(
+                Repairer.learn(model, rows, cells, own_digits, self.threshold) if model else None
+            )
+        state = state._replace(repairers=repairers, closeness=closeness, traits=Traits.of(table))
         found = self._findings(state, predicted, table, selection.columns, places)
         detection = CellDetection(self.name, table, selection, found)
         return self.fitted(state, table, selection.columns), detection
@@ -229,6 +238,24 @@ def _proposed(
     for place in sorted({each.column for each in repairs if each.kind == "typo"}):
         kept += predicted.typos_among(place, [each for each in repairs if each.column == place])
     return kept
+
+
+def _only_telling(
+    known: Sequence[Sequence[Closeness]], predicted: Predictions, places: Ints
+) -> Predictions:
+    """With the other misfits marked as excused."""
+    if not known:
+        return predicted
+    cells, threshold = predicted.cells, predicted.threshold
+    is_excused, groups = cells.scores > threshold, places[predicted.groups.row_ids]
+    for place in np.flatnonzero(is_excused.any(axis=0)).tolist():
+        misfits = np.flatnonzero(is_excused[:, place])
+        for group in np.unique(groups[misfits]).tolist():
+            rows = misfits[groups[misfits] == group]
+            is_excused[rows, place] = group >= 0 and ~known[group][place].are_telling(
+                predicted.rows[rows, place], cells.take(rows, place), threshold
+            )
+    return replace(predicted, is_excused=is_excused)
 
 
 def _keys(table: Table, read: list[Column]) -> list[Column]:

@@ -119,10 +119,8 @@ def _learn_column(values: Floats) -> tuple[float | Floats, ...]:
     distinct, counts = ordered[starts], np.diff(np.r_[starts, len(values)])
     centre = float(np.median(distinct))
     unit = float(np.median(np.abs(distinct - centre))) or abs(centre) * 1e-6 or 1e-6
-    # The first value off centre is made positive: a reversed axis then changes nothing.
-    unit *= np.sign(np.r_[(values - centre)[np.abs(values - centre) > unit / np.pi], 1][0])
     standard = np.clip((values - centre) / unit, -FAR, FAR)
-    distinct = np.sort(np.clip((distinct - centre) / unit, -FAR, FAR))
+    distinct = np.clip((distinct - centre) / unit, -FAR, FAR)
     constant = len(values) - counts.max() <= 1
     step = 0.0 if constant else float(np.diff(distinct).min())
 
@@ -135,10 +133,11 @@ def _learn_column(values: Floats) -> tuple[float | Floats, ...]:
     width = np.array([STRAIGHT, -LOG_WIDTH * below, LOG_WIDTH * above, 1])
 
     # A value is wild if it lies outside the body by more than the body's range, or by more
-    # still on the side of a long tail.
+    # still on the side of a long tail. Half as much will do beyond a short tail.
     reach = max(body[-1] - body[0], 1)
     skew = max(body[-1], 0.1) / max(-body[0], 0.1)
-    low, high = body[0] - reach * max(1, 1 / skew), body[-1] + reach * max(1, skew)
+    down, up = reach * max(1, 1 / skew), reach * max(1, skew)
+    low, high = max(body[0] - down, bottom - down / 2), min(body[-1] + up, top + up / 2)
     quartiles = np.quantile(standard, [0.25, 0.75])  # a pile of one value is not wild, however far
     low, high = min(low, quartiles[0] - 1), max(high, quartiles[1] + 1)
     if has_few_levels(len(distinct), len(values)):  # and nor is a common level

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, Rows
+from ...arrays import Floats, Ints, Rows, shuffled
 from ...errors import CannotRun, TooFewRows
 from ...parallel import blocks, in_threads
 from ..votes import OUTVOTED, Ballot, LevelKey, learn_ballots
@@ -60,6 +60,24 @@ class Model:
 
     def has_levels(self, column: int) -> bool:
         return any(each.column == column for each in self.levels)
+
+    def as_cells(self, column: int, figures: Floats) -> Floats:
+        """Expected values and both bounds, moved inward onto values that the column can hold."""
+        assert self.numbers is not None
+        levels = next((each.values for each in self.levels if each.column == column), None)
+        expected, lower, upper = figures
+        least, most = self.numbers.seen[:, column]
+        lower, upper = (
+            np.fmax(lower, np.fmin(least, expected)),
+            np.fmin(upper, np.fmax(most, expected)),
+        )
+        if levels is not None:
+            first = np.minimum(np.searchsorted(levels, lower), len(levels) - 1)
+            lower, upper = levels[first], levels[np.searchsorted(levels, upper, "right") - 1]
+        elif self.numbers.is_whole[column]:
+            expected, lower, upper = np.rint(expected), np.ceil(lower), np.floor(upper)
+        lower, upper = np.minimum(lower, expected), np.maximum(upper, expected)
+        return np.array([expected + 0.0, lower + 0.0, upper + 0.0])
 
     def predictors(self, column: int, tally: int = -1) -> list[int]:
         """The columns to name in the reason for a cell."""
@@ -145,7 +163,7 @@ def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[i
             f"contextual takes at most {MAX_COLUMNS} columns, and got {rows.shape[1]}. Leave "
             "unrelated ones out with exclude=, or use 'ensemble'."
         )
-    n_numbers = rows.shape[1] - len(sizes)
+    rows, n_numbers = rows[shuffled(rows)], rows.shape[1] - len(sizes)
     levels = [each for column in range(n_numbers) if (each := _few_levels(rows, column))]
     levels += [
         LevelKey(n_numbers + i, np.arange(size, dtype=float)) for i, size in enumerate(sizes)

@@ -29,6 +29,8 @@ MIN_USUAL_SIZE = (
 
 ROWS_PER_LEVEL = 200  # categories are learned on more rows if they have many levels
 REFINED_FROM = 1.5  # in a longer table the trees, which are slow, skip the cells that score less
+# So far beyond the range that was learned from, in such ranges, a cell is new but not yet absurd.
+NEW = (0.1, 0.5)
 ROUNDS = 3
 FILL_ROUNDS = 3
 MIN_KEPT = 0.7  # the share of rows that must remain, if those with a wrong cell are left out
@@ -79,6 +81,8 @@ class NumberModel:
     local: list[Local | None]  # by column
     telling: list[list[int]]  # each column's best predictors; categories follow numbers
     seen: Floats  # the least and the greatest trusted value of each column
+    learned: Floats  # the same among the rows that it learned from
+    is_whole: Bools  # by column
     refined_from: float  # the trees correct only the cells that score at least this
 
     def aside(self, rows: Floats) -> Bools:
@@ -96,9 +100,28 @@ class NumberModel:
             for curved in (mean, mean - threshold * below, mean + threshold * above)
         )
         lower, upper = np.minimum(one_end, other_end), np.maximum(one_end, other_end)
+        lower, upper = self._where_lost(rows[:, : len(self.local)], aside, lower, upper)
         # A curve knows nothing of a floor such as zero, so stay within what was seen if possible.
         expected = np.clip(np.clip(expected, *self.seen), lower, upper)
         return expected, lower, upper, np.abs(forecast.errors())
+
+    def _where_lost(
+        self, values: Floats, aside: Bools, lower: Floats, upper: Floats
+    ) -> tuple[Floats, Floats]:
+        """Well beyond the rows that it learned from, a curve may bend anywhere.
+
+        There, and where it leaves the column's range, the bounds are those of the column.
+        """
+        (low, high), (least, most) = self.learned, self.seen
+        beyond = np.abs(values - np.clip(values, low, high)) / (high - low)
+        is_new = ~aside & (beyond > NEW[0]) & (beyond < NEW[1])
+        is_lost = is_new.sum(axis=1, keepdims=True) > is_new
+        is_lost |= ((upper < least) | (lower > most)) & (values >= least) & (values <= most)
+        margin = (most - least) / 2
+        return (
+            np.where(is_lost, np.fmin(lower, least - margin), lower),
+            np.where(is_lost, np.fmax(upper, most + margin), upper),
+        )
 
     def _blame(self, rows: Floats) -> tuple[Floats, Bools, Expectation]:
         bases = self.predictor.bases
@@ -145,23 +168,19 @@ class Context(NamedTuple):
 def learn_numbers(
     rows: Floats, n_numbers: int, sizes: dict[int, int], refined: list[int]
 ) -> NumberModel:
-    """Learn to predict each number from the others and from the categories.
+    """Learn to predict each number from the others and from the categories, in shuffled rows.
 
     `sizes` gives the categories that may help, and how many levels each has.
     The `refined` columns also get trees.
     """
     values, ids = split(rows, n_numbers)
-    rng = np.random.default_rng(0)
-    order = rng.permutation(len(values))
-    sample, many = (
-        order[:TRAINING_ROWS],
-        order[: max(TRAINING_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0))],
-    )
+    sample = slice(TRAINING_ROWS)
+    many = slice(max(TRAINING_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0)))
     bases = learn_bases(values[sample])
     embeddings = learn_embeddings(bases, bases.standardize(values[many]), ids[many], sizes)
     standard = bases.standardize(values[sample])
     features = expand(bases, embeddings, standard, ids[sample])
-    predictor, aside, forecast = _learn_in_rounds(bases, standard, features, rng)
+    predictor, aside, forecast = _learn_in_rounds(bases, standard, features)
 
     errors, context = forecast.errors(), Context.of(forecast, features, aside)
     usable = ~np.isnan(errors) & ~(bases.wild(standard) & aside)
@@ -175,17 +194,19 @@ def learn_numbers(
     telling = predictor.joint.most_telling(predictor.basis, np.array(owner))
     trusted = np.where(bases.wild(bases.standardize(values)), np.nan, values)
     trusted[sample] = np.where(aside, np.nan, values[sample])
-    seen = np.stack([np.fmin.reduce(trusted), np.fmax.reduce(trusted)])
-    return NumberModel(
-        predictor, embeddings, local, telling, seen, REFINED_FROM * (len(rows) > TRAINING_ROWS)
+    seen, learned = (
+        np.stack([np.fmin.reduce(x), np.fmax.reduce(x)]) for x in (trusted, trusted[sample])
     )
+    is_whole = np.asarray(~(trusted[sample] % 1 > 0).any(axis=0))
+    refined_from = REFINED_FROM * (len(rows) > TRAINING_ROWS)
+    return NumberModel(predictor, embeddings, local, telling, seen, learned, is_whole, refined_from)
 
 
 def _learn_in_rounds(
-    bases: Bases, standard: Floats, features: Floats, rng: np.random.Generator
+    bases: Bases, standard: Floats, features: Floats
 ) -> tuple[Predictor, Bools, Expectation]:
     wild, limits = bases.wild(standard), _limits(standard)
-    noise = rng.standard_normal(features.shape)
+    noise = np.random.default_rng(0).standard_normal(features.shape)
     wrong = wild
     for _ in progress(range(ROUNDS), ROUNDS):
         # A filled-in extreme row would confirm whatever filled it, so drop it if we can spare it.

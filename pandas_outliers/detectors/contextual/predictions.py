@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Objects
+from ...arrays import Bools, Floats, Ints, Objects
 from ...table import Column, Groups
 from ...table.writing import clip_to
 from .. import wording
@@ -32,6 +32,8 @@ class Predictions:
     groups: Groups
     # One for each group.
     models: Sequence[Model | None]
+    # The cells that are not flagged, although they lie outside their bounds.
+    is_excused: Bools | None = None
 
     def place_of(self, column: Column) -> int:
         return [each.position for each in self.columns].index(column.position)
@@ -42,6 +44,7 @@ class Predictions:
         repairs = {each.row: each for each in proposed if each.column == place}
         is_number = place < self.layout.n_numbers
         cells = self._settled(column, cells, repairs) if is_number else cells
+        cells = self._excused(place, cells, repairs)
         mask = cells.scores > self.threshold
         if len(self.columns) == 1:
             # With nothing to predict a column from, it cannot mismatch.
@@ -105,6 +108,19 @@ class Predictions:
                 expected[row] = np.clip(expected[row], *repair.bounds)
         return Cells(expected, lower, upper, scores, cells.tally)
 
+    def _excused(self, place: int, cells: Cells, repairs: dict[int, Repair]) -> Cells:
+        """The bounds of such a cell stretch to hold it."""
+        if self.is_excused is None or not self.is_excused[:, place].any():
+            return cells
+        is_excused = self.is_excused[:, place].copy()
+        is_excused[list(repairs)] = False
+        values = self.rows[:, place]
+        return cells._replace(
+            lower=np.where(is_excused, np.minimum(cells.lower, values), cells.lower),
+            upper=np.where(is_excused, np.maximum(cells.upper, values), cells.upper),
+            scores=np.where(is_excused, np.minimum(cells.scores, self.threshold), cells.scores),
+        )
+
     def _link(self, repair: Repair) -> frozenset[tuple[int, int]] | None:
         if repair.partner is None:
             return None
@@ -117,11 +133,13 @@ class Predictions:
         rows, expected = found.flagged, found.expected[found.flagged]
         if found.bounds is None:
             return expected
-        has_levels = np.array([bool(model and model.has_levels(place)) for model in self.models])
         on_bound = clip_to(
             found.column, found.column.values[rows], *(end[rows] for end in found.bounds)
         )
-        return np.where(has_levels[self.groups.row_ids[rows]], expected, on_bound)
+        return np.where(self._has_levels(place)[self.groups.row_ids[rows]], expected, on_bound)
+
+    def _has_levels(self, place: int) -> Bools:
+        return np.array([bool(model and model.has_levels(place)) for model in self.models])
 
     def _reasons(self, place: int, repairs: dict[int, Repair], found: Findings) -> list[str]:
         rows, column, peers = found.flagged, found.column, self._peers(place, found.flagged)
@@ -131,13 +149,26 @@ class Predictions:
                 f"{column.name} is {value}; {f'rows with {like} are' if like else _REST} {level}"
                 for like, value, level in cells
             ]
-        figures = wording.figures(column, rows, found.expected, found.bounds)
+        has_levels = self._has_levels(place)
+        expected, lower, upper = self._as_cells(place, found)
+        figures = wording.figures(column, rows, expected, (lower, upper))
         return [
             self._of_repair(found, repairs[row], *cells[:2])
             if row in repairs
-            else _of_mismatch(column.name, like, *cells)
+            else _of_mismatch(column.name, like, has_levels[self.groups.row_ids[row]], *cells)
             for row, like, cells in zip(rows.tolist(), peers, figures, strict=True)
         ]
+
+    def _as_cells(self, place: int, found: Findings) -> Floats:
+        """The expected value and its bounds, as values that the column can hold."""
+        assert found.bounds is not None
+        figures = np.array([found.expected, *found.bounds])
+        groups = self.groups.row_ids[found.flagged]
+        for group in np.unique(groups).tolist():
+            if model := self.models[group]:
+                rows = found.flagged[groups == group]
+                figures[:, rows] = model.as_cells(place, figures[:, rows])
+        return figures
 
     def _of_repair(self, found: Findings, repair: Repair, value: str, expected: str) -> str:
         start, repaired = f"{found.column.name} is {value}", wording.text(float(repair.value), 10)
@@ -173,8 +204,11 @@ class Predictions:
         ]
 
 
-def _of_mismatch(name: str, peers: str, value: str, expected: str, lower: str, upper: str) -> str:
+def _of_mismatch(name: str, peers: str, has_levels: bool, *figures: str) -> str:
+    value, expected, lower, upper = figures
     basis = f"rows with {peers} have" if peers else _REST
     if lower and lower == upper:
         return f"{name} is {value}; {basis} {expected}"
-    return wording.compared(name, basis, value, expected, lower, upper)
+    if lower and has_levels:
+        return f"{name} is {value}; {basis} {lower} to {upper}, most often {expected}"
+    return wording.compared(name, basis, *figures)

@@ -115,12 +115,14 @@ class Repairer:
             yield Repair(CODE, int(at[i]), column, np.nan, ends, "it contradicts its row")
 
     def respellings(self, rows: Floats, cells: Cells, column: int) -> Iterator[Repair]:
-        """The outvoted levels of an entity that agrees on another. Each is a typo if it is near."""
+        """The levels that the rows with their key outvote. Each is a typo if it is near."""
         at = np.flatnonzero(cells.scores[:, column] > self.threshold)
         for ballot in (each for each in self.model.ballots if each.target.column == column):
             expected = cells.expected[at, column]
-            for i in np.flatnonzero(ballot.keys_against(rows[at], expected) >= ENTITY_KEYS):
-                witness = "the other rows of its entity have that spelling"
+            keys = ballot.keys_against(rows[at], expected)
+            for i in np.flatnonzero(keys).tolist():
+                is_entity = keys[i] >= ENTITY_KEYS
+                witness = "the other rows of its entity have that spelling" if is_entity else ""
                 yield Repair("typo", int(at[i]), column, expected[i], (np.nan, np.nan), witness)
 
     def _misfits(self, rows: Floats, cells: Cells, column: int) -> _Misfits:
@@ -143,10 +145,10 @@ class Repairer:
             values = rows[at, column]
             has_extra_decimals = ~digits.fits(values)
             fits &= (cells.scores[at, column] > self.threshold) | has_extra_decimals
-            span = _span(lower, upper)
-            chance = span * slips.chance * self.unexplained[column]
+            width = span(lower, upper)
+            chance = width * slips.chance * self.unexplained[column]
             is_likely = (chance <= MAX_CHANCE) & ~digits.is_ordinary(values) & ~slips.is_round
-            is_close = is_likely & (slips.miss < MAX_MISS) & (span < MAX_SPAN)
+            is_close = is_likely & (slips.miss < MAX_MISS) & (width < MAX_SPAN)
             is_close |= (slips.miss < EXACT_MISS) & self._is_tight(column, lower, upper)
             is_close &= ~np.isnan(rows[at][:, self.model.predictors(column)]).all(axis=1)
             is_close &= ~slips.is_round & (self.unexplained[column] <= MAX_UNEXPLAINED)
@@ -161,7 +163,7 @@ class Repairer:
     def _is_tight(self, column: int, lower: Floats, upper: Floats) -> Bools:
         """Whether bounds are narrow in themselves, and beside the range of the column."""
         digits = self.digits[column]
-        return (_span(lower, upper) < TIGHT_SPAN) & (2 * (upper - lower) < digits.high - digits.low)
+        return (span(lower, upper) < TIGHT_SPAN) & (2 * (upper - lower) < digits.high - digits.low)
 
     def _objection(self, row: Floats, scores: Floats, repaired: Sequence[int]) -> str:
         """A true extreme is seldom odd in one column alone."""
@@ -220,7 +222,7 @@ class Repairer:
         return np.hstack(found)
 
 
-def _span(lower: Floats, upper: Floats) -> Floats:
+def span(lower: Floats, upper: Floats) -> Floats:
     return np.where(np.sign(lower) == np.sign(upper), np.abs(np.log10(upper / lower)), np.inf)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ...arrays import ROUNDING, Bools, Floats, Ints, Rows
+from ...arrays import ROUNDING, Bools, Floats, Ints, Rows, row_keys
 from ...lazy import cached_property
 from .language import MOST_CHARACTERS, RISING, Cells, Comparison, evaluate, parse
 
@@ -146,11 +146,7 @@ def sampled(cells: Cells) -> dict[str, Floats]:
 
     So the order of the table changes nothing, and the samples of its parts give that of the whole.
     """
-    keys: Any = np.zeros(0, np.uint64) if not cells else np.uint64(0)
-    for values in cells.values():
-        bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
-        keys = (keys ^ bits ^ (bits >> 32)) * np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> 29
+    keys = row_keys(cells.values()) if cells else np.zeros(0, np.uint64)
     rows: Ints = np.flatnonzero(~pd.Index(keys).duplicated())
     if len(rows) > SAMPLED_ROWS:
         rows = rows[np.argpartition(keys[rows], SAMPLED_ROWS)[:SAMPLED_ROWS]]

@@ -27,6 +27,8 @@ _FEWEST_LETTERS, _FEWEST_IN_A_WORD = 5, 4
 # Characters for each edit allowed. In R's tables, most pairs that are less alike are true levels.
 _LENGTH_PER_EDIT = 10
 _MOST_EDITS = 3
+# Longer names are seldom one letter apart.
+_LONGEST_NAME = 11
 # However few keys went wrong, at most this share of the characters may differ.
 ALIKE = 0.4
 
@@ -98,7 +100,9 @@ def is_near(text: str, level: str) -> bool:
     if apart > ALIKE * max(len(text), len(level)) or is_deliberate(text, level):
         return False
     # As in successful and unsuccessful, or Knox and Knox II.
-    is_extended = text in level or level in text
+    ours, theirs = text.split(), level.split()
+    pairs = zip(ours, theirs, strict=True) if len(ours) == len(theirs) else [(text, level)]
+    is_extended = all(a in b or b in a for a, b in pairs)
     allowed = min(1 + len(level) // _LENGTH_PER_EDIT, _MOST_EDITS)
     return apart == 1 or (keys_between(text, level) <= allowed and not is_extended)
 
@@ -109,7 +113,7 @@ def is_deliberate(text: str, level: str) -> bool:
     if numbers_in(text) != numbers_in(level):
         # Only a letter in the place of another character is a typo, such as an O for a 0.
         return not all(old and new.isalpha() for old, new in changes)
-    if any({old, new} & set("+<>=#*") for old, new in changes):
+    if any({old, new} & set("+<>=#*") for old, new in changes) or text == f"{level}?":
         return True
     if len(_MINUS.findall(text)) != len(_MINUS.findall(level)) and not all(map(all, changes)):
         return True
@@ -142,6 +146,17 @@ def is_common_typo(text: str, level: str) -> bool:
         return False
     # One Chinese character is a word, and a first letter makes atypical of typical.
     return unicodedata.east_asian_width(touched) != "W" and not (is_dropped and not before)
+
+
+def makes_no_name(text: str, level: str) -> bool:
+    """Whether one edit is a typo even among names, unlike that of Alan and Allan, or a plural."""
+    are_ends_alike = all(a[-1] == b[-1] for a, b in zip(text.split(), level.split(), strict=False))
+    return (
+        "".join(_TOKEN.findall(text)) == "".join(_TOKEN.findall(level))
+        or has_stray_letter(text, level)
+        or (len(text) == len(level) and is_common_typo(text, level))
+        or (len(level) > _LONGEST_NAME and are_ends_alike)
+    )
 
 
 def _changes(text: str, level: str) -> list[tuple[str, str]]:

@@ -190,12 +190,22 @@ class Typos:
     def _has_no_rare_levels(self) -> bool:
         """Whether every rare text is near a common level. If not, true levels can be rare too."""
         least = self.counts[self.common[0]] / _RATIO_FOR_RECURRING
-        rare = [edits.tidy(text) for text, count in self.counts.items() if count < least]
+        rare = sorted(edits.tidy(text) for text, count in self.counts.items() if count < least)
         rare = [key[:_LONGEST] for key in rare[:_COMPARED]]
         levels = list(self._tidy)
         pairs = self._index.candidates(rare)
         near = {i for i, j in pairs if self.counts[self._tidy[levels[j]]] >= least}
         return self.is_closed and len(near) == len(rare)
+
+    @cached_property
+    def _has_known_levels(self) -> bool:
+        """Whether a new text is a surprise. Among names it is not, and many are a letter apart."""
+        if self._as_closed_set or not self.has_levels:
+            return bool(self._as_closed_set)
+        rare = [text for text, count in self.counts.items() if count < COMMON]
+        keys = [edits.tidy(text)[:_LONGEST] for text in sorted(rare)[:: len(rare) // _COMPARED + 1]]
+        is_mostly_typos = 2 * len(self._neighbors(keys)) >= len(keys)
+        return is_mostly_typos and len(keys) > _MOST_REPEATS and not self._crowding[0]
 
     def _one_edit(self, text: str, key: str, neighbors: list[str]) -> Fault | None:
         count = self._count(text)
@@ -204,9 +214,10 @@ class Typos:
             return None
         typos = [other for other in near if edits.is_common_typo(key, other)]
         level = self._tidy[(typos or near)[0]]
-        possible = self._possible(text, level) if typos or self.has_levels else None
+        if not (self._has_known_levels or edits.makes_no_name(key, edits.tidy(level))):
+            return None
         if len(typos) != 1 or count > _MOST_REPEATS or not self.has_levels or self._crowding[1]:
-            return possible
+            return self._possible(text, level)
         return self._fault(text, level, self._as_closed_set)
 
     def _possible(self, text: str, level: str) -> Fault | None:
@@ -221,7 +232,7 @@ class Typos:
         keys = [edits.tidy(text) for text in texts]
         near = self._neighbors(keys).items()
         found = {texts[i]: f for i, each in near if (f := self._one_edit(texts[i], keys[i], each))}
-        if not self.has_levels:
+        if not self._has_known_levels:
             return found
         for i, other in self._most_alike(texts, keys):
             text, key = texts[i], keys[i]
