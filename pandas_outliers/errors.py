@@ -4,6 +4,7 @@ import difflib
 import inspect
 import re
 import threading
+import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -74,6 +75,11 @@ def quietly() -> Iterator[None]:
 def printable(text: str) -> str:
     """With an escape such as \\x1b for what a terminal would obey, or a file could not hold."""
     return text if text.isprintable() else _UNPRINTABLE.sub(lambda m: ascii(m[0])[1:-1], text)
+
+
+def plain(text: object) -> str:
+    """Without the differences of case, outer spaces and Unicode form."""
+    return unicodedata.normalize("NFKC", str(text)).strip().casefold()
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

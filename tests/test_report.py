@@ -40,32 +40,39 @@ def test_findings_have_errors_first(report):
 
 
 @pytest.mark.parametrize("labels", [None, ["it's", 'a "b"\\', 7, pd.Timestamp("2024"), "x\n)"]])
-def test_each_piece_of_advice_treats_its_finding(labels):
+def test_each_piece_of_advice_treats_an_error_or_shows_the_rows(labels):
     df = shop()[0] if labels is None else shop()[0].set_axis(labels, axis=1)
     report = df.outliers.report()
     for line in report.findings.itertuples():
-        changes = eval(line.advice, {"df": df}).outliers.changes(df)
+        result = eval(line.advice, {"df": df})
         cells = report.cells[report.cells["kind"] == line.kind]
         wanted = cells.index[[label == line.column for label in cells["column"]]]
-        assert set(wanted) <= set(changes.index[[x == line.column for x in changes["column"]]])
+        if line.grade == "error":
+            changes = result.outliers.changes(df)
+            assert set(wanted) <= set(changes.index[[x == line.column for x in changes["column"]]])
+        else:
+            assert result.equals(df.loc[wanted])
 
 
 @pytest.mark.parametrize(
-    ("rule", "keywords", "advice"),
-    [
-        (
-            "iqr",
-            {"threshold": 9},
-            "clean('iqr', columns=['a'], treat={'extreme': 'clip'}, threshold=9)",
-        ),
-        ("knn", {"exclude": "c"}, "drop('knn', exclude='c')"),
-    ],
+    ("rule", "keywords"),
+    [("audit", {}), ("iqr", {"threshold": 9}), ("mahalanobis", {"exclude": "c"})],
 )
-def test_advice_repeats_another_rule(rule, keywords, advice):
-    df = pd.DataFrame(normal(100, 3), columns=list("abc"))
-    df.loc[7, "a"] = 50
-    assert df.outliers.report(rule, **keywords).findings["advice"][0] == f"df.outliers.{advice}"
-    assert eval(f"df.outliers.{advice}").a.max() < 50
+@pytest.mark.parametrize("count", [1, 30])
+def test_advice_shows_the_rows_of_any_rule(rule, keywords, count):
+    df = pd.DataFrame(normal(1000, 3), columns=list("abc")).rename(index="r{}".format)
+    df.iloc[:count, 0] = 50 + normal(count)
+    advice = df.outliers.report(rule, **keywords).findings.query("column == 'a'")["advice"].iloc[0]
+    assert eval(advice).sort_index().equals(df[:count].sort_index())
+
+
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_advice_for_a_stray_row_drops_no_other(is_fitted):
+    df = pd.DataFrame(normal(200, 3), columns=list("abc"))
+    rule = df.outliers.fit("audit") if is_fitted else "audit"
+    df.loc[7, "a"], df.loc[90] = 50, np.nan
+    advice = df.outliers.report(rule).findings.set_index("kind")["advice"]["stray row"]
+    assert eval(advice).equals(df.drop(90))
 
 
 def test_the_share_of_each_class_that_drop_would_remove():
@@ -157,3 +164,39 @@ def test_a_long_table_says_that_strange_rows_come_from_a_sample(monkeypatch):
     report = df.outliers.report(["iqr", "mad"])
     assert report.rows.index[0] == 777
     assert "Strange rows were sought among 20" in str(report)
+
+
+def test_the_page_has_three_grades_and_the_most_telling_value_in_its_summary():
+    tails = np.random.default_rng(0).lognormal(0, 1, (2000, 12))
+    tails[np.arange(36), np.arange(36) % 12] = np.repeat([400, 900, 3000], 12)
+    df = pd.DataFrame(tails).assign(built=np.arange(2000) % 100 + 1900.0, town="Oslo")
+    df.loc[[50, 51, 52], "built"], df.loc[60, "town"] = [-999, -999, 196], "?"
+    html = df.outliers.report().to_html()
+    assert "196, below" in html.split('aria-level="2"')[0]
+    assert re.findall(r'aria-level="2"><b>(\w+)<', html) == ["Errors", "Suspect", "Unusual"]
+
+
+def test_example_rows_have_the_identifier_and_the_columns_of_the_reason():
+    df = pd.DataFrame(np.random.default_rng(0).integers(100, 900, (300, 20))).add_prefix("c")
+    df = df.assign(total=df.c0 + df.c9, order_id=[f"A{i}" for i in range(300)])
+    df.loc[7, "total"] += 13
+    html = df.outliers.report().to_html()
+    assert {"order_id", "c0", "c9", "total"} <= set(re.findall("<th>(.*?)</th>", html))
+    assert html.count("<hr>") == 1, "one broken row is one section"
+
+
+def test_a_long_frame_is_drawn_along_time_with_counts_per_group():
+    times = pd.date_range("2024-03-01", periods=300, freq="D")
+    df = pd.DataFrame({"time": times.repeat(2), "probe": ["a", "b"] * 300, "v": 20 + normal(600)})
+    df.loc[[101, 301], "v"] = -999
+    html = df.outliers.report(by="probe").to_html()
+    assert "In 1 of 2 groups (probe b: 2 of 300)" in html
+    labels = re.findall("<text.*?>(.*?)</text>", html)
+    assert {"Along time for probe b", "2024-03-01", "2024-12-25", "-999"} <= set(labels)
+    assert "Give by='probe'" in str(df.outliers.report())
+
+
+@pytest.mark.parametrize(("typed", "shown"), [("New  York", "New␣␣York"), ("Boston ", "Boston␣")])
+def test_stray_white_space_can_be_seen(typed, shown):
+    df = pd.DataFrame({"city": ["New York"] * 99 + ["Boston"] * 100 + [typed]})
+    assert df.outliers.report().to_html().count(shown) == 4

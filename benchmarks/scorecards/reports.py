@@ -27,7 +27,7 @@ def check(df, figures):
     figures["tables on which clean is idempotent"].append(is_settled)
     if df.size <= MOST_CELLS_FOR_ADVICE:
         for advice in report.findings.drop_duplicates("kind")["advice"]:
-            # Advice for a large share of a column rightly warns, as its verb does.
+            # Advice that drops a large share of the rows rightly warns, as its verb does.
             with warnings.catch_warnings(action="ignore", category=OutlierWarning):
                 eval(advice, {"df": df})
 

@@ -25,6 +25,7 @@ class Auditing(AccessorBase[DataT]):
         columns: Any = None,
         *,
         time: bool = True,
+        accept: Any = None,
         exclude: Any = None,
         by: Any = None,
         on: Any = None,
@@ -42,6 +43,10 @@ class Auditing(AccessorBase[DataT]):
         ----------
         time : bool, default True
             Use `on`, a time index, or the only column of dates if it is regular and unique.
+        accept : DataFrame, optional
+            Lines of a report's ``findings`` or ``cells`` that are fine, also as read back from a
+            file. What matches in ``column``, ``kind`` and any ``value`` is not flagged. If there
+            is a column ``accept``, only the lines that say yes count. A fitted audit takes it too.
         columns, exclude, by, on
             See :meth:`detect`.
 
@@ -196,7 +201,7 @@ class Auditing(AccessorBase[DataT]):
         on: Any = None,
         **options: Any,
     ) -> Report:
-        """Say what is wrong with the table, errors first, with the call that treats each finding.
+        """Say what is wrong with the table, in three grades, with a call for each finding.
 
         Parameters
         ----------

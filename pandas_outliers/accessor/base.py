@@ -71,9 +71,7 @@ def resolve(
         allow(rule, DETECTORS[rule].defaults())
         return DETECTORS[rule](**options)
     if isinstance(rule, Rule):
-        if options:
-            raise TypeError(f"A fitted rule has no option {min(options)!r}. Give options to fit().")
-        return rule
+        return rule.with_options(options) if options else rule
     if is_estimator(rule):
         allow("The detector", RowDetector.defaults())
         return Estimator(estimator=rule, **options)

@@ -1,21 +1,21 @@
 """`audit`: all the checks that suit a table, as one rule."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..errors import CannotRun, silenced, warn
-from ..table import Column, ColumnSelection, ColumnType, Purpose, Table
-from ..table.dates import ISO
+from ..table import Column, ColumnSelection, Purpose, Table
 from ..table.long_frames import with_regular_times
 from ..table.selection import can_serve, select_any
-from ..table.spelling import Spelling
 from ..table.timeline import open_order
+from .answers import Answer, read_answers, without_accepted
 from .auto import Auto
 from .base import Detector, Fitted, Rule, Tags
+from .batches import Usual, changed_columns, unknowns
 from .check import select_known
 from .codes import CodesOfTheTable
 from .contextual.detector import Repairs
@@ -29,7 +29,6 @@ from .series.flatline import Flatline
 from .series.slips import SlipsInTime
 from .series.stretch import StretchInAudit
 from .text.detector import Text
-from .wording import quoted
 
 # Each check of cells with the sorts of column that it takes, in the order in which they run. None
 # sees a stray row, or what an earlier check found to be no value, such as a code.
@@ -58,8 +57,9 @@ Step: TypeAlias = tuple[Rule, list[Hashable]]
 class Learned(NamedTuple):
     stray: Rule
     steps: list[Step]
-    # None for a column that was empty.
-    types: Mapping[Hashable, ColumnType | None]
+    # Of every column that was not excluded, and the labels of those that a check reads.
+    usual: Mapping[Hashable, Usual]
+    read: Collection[Hashable]
     remarks: Sequence[str]
 
 
@@ -68,6 +68,17 @@ class Audit(Detector):
     name = "audit"
 
     time: bool = True
+    accept: Any = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Read at once, so that a bad table is refused before any work.
+        vars(self)["_answers"] = [] if self.accept is None else read_answers(self.accept)
+
+    @property
+    def answers(self) -> list[Answer]:
+        answers: list[Answer] = vars(self)["_answers"]
+        return answers
 
     @property
     def tags(self) -> Tags:
@@ -85,9 +96,8 @@ class Audit(Detector):
         everything.withheld = set()
         duplicates = Duplicates().detect(everything)
         asides = [open_order(c) for c in selection.columns if c.dates and c.dates.is_open]
-        return _with_rows(
-            replace(detection, asides=[*detection.asides, *asides]), stray, duplicates
-        )
+        detection = replace(detection, asides=[*detection.asides, *asides])
+        return without_accepted(_with_rows(detection, stray, duplicates), self.answers)
 
     def fit(self, table: Table) -> tuple[Rule, Detection]:
         known_stray, stray = Stray().fit(table.with_request(columns=None))
@@ -98,27 +108,29 @@ class Audit(Detector):
             # A word may turn up in any column of a later batch.
             if check.tags.judges_text:
                 labels += [c.label for c in selection.columns if c.holds_numbers and not c.is_text]
-        steps, detection, _ = _run(steps, records, selection, is_fitting=True)
-        read = dict.fromkeys(records.column(label) for _, labels in steps for label in labels)
-        types = {column.label: column.type if column.series.count() else None for column in read}
-        learned = Learned(known_stray, steps, types, detection.remarks)
+        steps, detection, seen = _run(steps, records, selection, is_fitting=True)
+        offered = seen.offered if table.labels.is_unique else map(seen.column, _labels(steps))
+        usual = {column.label: Usual.of(column, seen.groups) for column in offered}
+        learned = Learned(known_stray, steps, usual, _labels(steps), detection.remarks)
         labels = [column.label for column in detection.selection.columns]
-        return Fitted(self, learned, table.groups.keys, labels), _with_rows(detection, stray)
+        detection = without_accepted(_with_rows(detection, stray), self.answers)
+        return Fitted(self, learned, table.groups.keys, labels), detection
 
     def judge(self, fitted: Fitted, table: Table) -> Detection:
         learned: Learned = fitted.state
-        stray, types = learned.stray.detect(table), learned.types
+        stray, usual, read = learned.stray.detect(table), learned.usual, learned.read
         if table.stands_for(fitted.labels):
-            types = {table.labels[0]: types[fitted.labels[0]]}
-        # What could not be learned is still not checked.
-        remarks, columns, unreadable = list(learned.remarks), list[Column](), set[int]()
+            usual, read = {table.labels[0]: usual[fitted.labels[0]]}, [table.labels[0]]
+        columns, problems, unreadable = list[Column](), dict[Hashable, str](), set[int]()
         for column in table.columns:
             seen = column.blank if column.position in table.withheld else column
-            if column.label in types and seen is column:
-                readable, remark = _as_learned(column, types[column.label])
+            if column.label in read and seen is column:
+                readable, problem = usual[column.label].read(column)
                 seen = readable or column.blank
-                remarks += [remark] if remark else []
+                problems |= {column.label: problem} if problem else {}
                 unreadable |= set() if readable else {column.position}
+                if problem and not readable and usual[column.label].type:
+                    warn(f"{problem}.")
             columns.append(seen)
         batch = stray.plan.hide(table.reading(lambda column: columns[column.position]))
         selection = select_known(batch, fitted.labels)
@@ -128,9 +140,22 @@ class Audit(Detector):
             notes=selection.notes | dict.fromkeys(unreadable, "empty, or not as it was fitted"),
         )
         steps = [(rule, _present(rule, labels, batch)) for rule, labels in learned.steps]
-        detection = _with_rows(_run(steps, batch, selection, is_fitting=False)[1], stray)
-        remarks = list(dict.fromkeys([*remarks, *detection.remarks]))
-        return replace(detection, remarks=remarks, asides=[*detection.asides, _NEEDS_ALL_ROWS])
+        _, detection, without_codes = _run(steps, batch, selection, is_fitting=False)
+        changed = list(changed_columns(usual, problems, table, without_codes, fitted))
+        # What could not be learned is still not checked.
+        remarks = [
+            *learned.remarks,
+            *(f"{each}." for each in problems.values()),
+            *detection.remarks,
+        ]
+        detection = replace(
+            _with_rows(detection, stray),
+            remarks=list(dict.fromkeys(remarks)),
+            asides=[*detection.asides, _NEEDS_ALL_ROWS],
+            unknowns=list(unknowns(usual, table, fitted)),
+        )
+        detection = replace(detection, found=[*detection.found, *changed])
+        return without_accepted(detection, self.answers)
 
     def _steps(self, table: Table) -> tuple[list[Step], Table, ColumnSelection]:
         """The checks that suit a table, the table in time order, and the columns to report on."""
@@ -179,27 +204,8 @@ def _present(rule: Rule, labels: list[Hashable], batch: Table) -> list[Hashable]
     return [column.label for column in columns if column.is_text or not rule.tags.judges_text]
 
 
-def _as_learned(column: Column, learned: ColumnType | None) -> tuple[Column | None, str]:
-    """A batch's column as the checks read it, if they can; and a remark, if it has changed."""
-    name, has_values = repr(column.name), bool(column.series.count())
-    if learned is None:
-        return None, f"{name} was empty when the rule was fitted, and goes unjudged." * has_values
-    if learned.kind == "number" and column.is_text:
-        column = column.with_reading(learned.spelling or Spelling())
-    elif learned.kind == "datetime" and column.is_text:
-        column = column.with_reading(learned.dates or ISO)
-    if not column.can_be_read_as(learned):
-        remark = f"{name} now holds {column.series.dtype} values, and goes unjudged. Convert it."
-        if has_values:
-            warn(remark)
-        return None, remark * has_values
-    if np.count_nonzero(column.unread) > np.count_nonzero(~column.missing):
-        example = quoted(column.series[column.unread].iloc[0])
-        return column, (
-            f"Most cells of {name}, such as {example}, are not written like those that the "
-            "rule was fitted on, so their size goes unjudged."
-        )
-    return column, ""
+def _labels(steps: Sequence[Step]) -> list[Hashable]:
+    return list(dict.fromkeys(label for _, labels in steps for label in labels))
 
 
 def _run(

@@ -1,7 +1,7 @@
 """What every rule is, and what makes one a detector."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, NoReturn, TypeAlias
 
@@ -76,6 +76,10 @@ class Rule(ABC):
 
     def without_time(self) -> "Rule":
         return self
+
+    def with_options(self, options: Mapping[str, Any]) -> "Rule":
+        """For a rule that is given as an object, with options beside it."""
+        raise TypeError(f"A fitted rule has no option {min(options)!r}. Give options to fit().")
 
     def map_parts(self, change: Callable[["Rule", Table], "Rule"], table: Table) -> "Rule":
         """Change each rule that this is made of, given the table as that rule sees it."""

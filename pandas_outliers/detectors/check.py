@@ -8,14 +8,13 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from ..arrays import Ints
-from ..errors import listed, one_warning, silenced, suggestion, warn
+from ..errors import listed, one_warning, plain, silenced, suggestion, warn
 from ..parallel import for_columns
 from ..table import Column, ColumnSelection, Purpose, Table, select
 from .base import Detector, Fitted, Rule
 from .detection import CellDetection, Detection
 from .findings import Findings
 from .unjudged import warn_of_unknown_groups
-from .wording import plain
 
 State = TypeVar("State")
 Result = TypeVar("Result")

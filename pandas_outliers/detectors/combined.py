@@ -128,6 +128,8 @@ def join(name: str, table: Table, detections: Sequence[Detection]) -> Detection:
         "fills": _fills(detections),
         "remarks": [remark for detection in detections for remark in detection.remarks],
         "asides": [aside for detection in detections for aside in detection.asides],
+        "unknowns": [each for detection in detections for each in detection.unknowns],
+        "accepted": [row for detection in detections for row in detection.accepted],
     }
     selection = _union([detection.selection for detection in detections])
     if not any(detection.judges_rows for detection in detections):

@@ -35,6 +35,10 @@ class Detection(ABC):
     remarks: Sequence[str] = field(default=(), kw_only=True)
     # Sentences on what a rule leaves out by design. Only a report shows them.
     asides: Sequence[str] = field(default=(), kw_only=True)
+    # Sentences on the rows and columns that a fitted rule cannot judge. A report opens with them.
+    unknowns: Sequence[str] = field(default=(), kw_only=True)
+    # The rows with a flag that the caller has accepted.
+    accepted: Sequence[int] = field(default=(), kw_only=True)
 
     @property
     def plan(self) -> Plan:
@@ -274,7 +278,7 @@ class RowDetection(Detection):
 
     def _reasons(self, found: Findings) -> list[str]:
         rows, column = found.flagged, found.column
-        expected = wording.decoded(column, found.expected, rows).tolist()
+        expected = wording.decoded(column, wording.held_by(column, found.expected), rows).tolist()
         cells = zip(wording.cells_of(column, rows).tolist(), expected, strict=True)
         cutoffs, reasons = pick(self.cutoffs, rows), []
         for pair, score, cutoff in zip(cells, found.scores[rows], cutoffs, strict=True):

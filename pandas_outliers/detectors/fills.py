@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints, Objects, take_or_nan
+from ..errors import plain
 from ..stats.reducers import by_group
 from ..stats.tally import Tally
 from ..table import Column, ColumnType, Groups, Timeline
 from ..table.timeline import nearest_usable
 from .findings import Findings
-from .wording import plain
 
 AVERAGES = ("median", "mean")
 FILL_STATISTICS = (*AVERAGES, "mode", "nearest")

@@ -1,6 +1,6 @@
 """The kinds of finding with their grades, which a report lists by grade and then in this order."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..arrays import Objects
 # Surely wrong, and `clean` puts it right; probably wrong; and possibly true.
 GRADES = ERROR, SUSPECT, UNUSUAL = "error", "suspect", "unusual"
 CODE, CONTRADICTION, STRETCH, MARKED = "code", "contradiction", "stretch", "marked"
+CHANGED = "changed column"
 
 
 class Kind(NamedTuple):
@@ -16,8 +17,6 @@ class Kind(NamedTuple):
     # What one such finding and several of them are called.
     one: str
     several: str
-    # What a report advises for `treat=`. An error needs nothing, since `clean` puts it right.
-    treatment: Any = "mask"
     # What an error counts as where its repair has no witness, or meets an objection.
     otherwise: str = "mismatch"
     # It is no value of its column, so the later checks of an audit do not see it.
@@ -37,6 +36,7 @@ KINDS = {
     ),
     "exchange": Kind(ERROR, "value from another column", "values from another column"),
     "typo": Kind(ERROR, "typo", "typos", otherwise="possible typo", is_hidden=True),
+    CHANGED: Kind(SUSPECT, "changed as a whole", "changed as a whole"),
     "stray row": Kind(SUSPECT, "row that is no record", "rows that are no records", is_hidden=True),
     "duplicate": Kind(SUSPECT, "duplicate", "duplicates"),
     CONTRADICTION: Kind(SUSPECT, "value that contradicts others", "values that contradict others"),
@@ -49,16 +49,14 @@ KINDS = {
         SUSPECT, "reading in a faulty stretch", "readings in faulty stretches", is_hidden=True
     ),
     "stuck": Kind(SUSPECT, "stuck reading", "stuck readings"),
-    "possible typo": Kind(
-        SUSPECT, "possible typo", "possible typos", ("replace", {"value": "expected"})
-    ),
-    "spike": Kind(UNUSUAL, "spike", "spikes", "interpolate"),
-    "extreme": Kind(UNUSUAL, "extreme value", "extreme values", "clip"),
+    "possible typo": Kind(SUSPECT, "possible typo", "possible typos"),
+    "spike": Kind(UNUSUAL, "spike", "spikes"),
+    "extreme": Kind(UNUSUAL, "extreme value", "extreme values"),
     "shift": Kind(UNUSUAL, "shift of level", "shifts of level"),
     "mismatch": Kind(
         UNUSUAL, "value that does not fit its row", "values that do not fit their rows"
     ),
-    "rare": Kind(UNUSUAL, "rare value", "rare values", ("replace", {"value": "Other"})),
+    "rare": Kind(UNUSUAL, "rare value", "rare values"),
     "influential": Kind(UNUSUAL, "value that sways the fit", "values that sway the fit"),
     "strange row": Kind(
         UNUSUAL, "value that makes its row strange", "values that make their rows strange"

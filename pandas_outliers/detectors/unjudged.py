@@ -6,13 +6,13 @@ from collections.abc import Hashable
 import numpy as np
 
 from ..arrays import Bools, Ints
-from ..errors import warn
+from ..errors import plain, warn
 from ..stats.fence import Fence
 from ..table import Keys, Table
 from .detection import Detection
 from .findings import Findings
 from .kinds import MARKED
-from .wording import plain, quoted
+from .wording import quoted
 
 # Why a cell of a series may go unjudged.
 TOO_SHORT = "they have no time in on=, or their series is too short."

@@ -1,7 +1,7 @@
 """Cells and figures as they are written in a reason."""
 
 import math
-import unicodedata
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +14,7 @@ from ..table import Column, Groups
 # The source of an expected value, in the reasons of rules that look along time.
 NEARBY = "nearby values are"
 _LONGEST_QUOTE = 60
+_STRAY_SPACE = re.compile(r"\s{2,}|^\s|\s$|[\xa0\u2000-\u200b\u202f\u3000\ufeff]")
 
 
 def cells_of(column: Column, rows: Ints) -> Any:
@@ -39,6 +40,14 @@ def decoded(column: Column, values: Any, rows: Ints | None = None) -> Any:
     if rows is not None:
         values = np.full(len(rows), np.nan) if values is None else pick(values, rows)
     return column.decode(values) if column.holds_numbers else values
+
+
+def held_by(column: Column, guesses: Any) -> Any:
+    """A model's guesses, as whole numbers and not below zero where the column's values are so."""
+    if guesses is None or column.kind not in ("number", "boolean") or column.origin:
+        return guesses
+    guesses = np.maximum(guesses, 0) if column.facts.lowest >= 0 else guesses
+    return np.rint(guesses) + 0.0 if column.is_integer else guesses
 
 
 def decoded_bounds(column: Column, pair: tuple[Floats, Floats]) -> tuple[Any, Any]:
@@ -113,13 +122,13 @@ def quoted(cell: Any) -> str:
     return f'"{words}"' if len(words) <= _LONGEST_QUOTE else f'"{words[: _LONGEST_QUOTE - 3]}..."'
 
 
+def with_visible_spaces(words: str) -> str:
+    """With ␣ for white space at an end, doubled or of a special sort."""
+    return _STRAY_SPACE.sub(lambda found: "␣" * len(found[0]), words)
+
+
 def shortened(words: str, most: int) -> str:
     return words if len(words) <= most else words[: most - 1] + "…"
-
-
-def plain(text: object) -> str:
-    """Without the differences of case, outer spaces and Unicode form."""
-    return unicodedata.normalize("NFKC", str(text)).strip().casefold()
 
 
 def counted(count: int, noun: str) -> str:

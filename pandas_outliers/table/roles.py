@@ -33,6 +33,9 @@ _NUMBERED = re.compile(
     r"|licen[cs]e|passport|security|transaction|receipt|booking|contract|loan|badge|jersey|permit"
 )
 _ACCOUNT = re.compile(r"(user(name)?|login|handle|e?mail|password|token|hash|ticker|url)$")
+_PERIOD = re.compile(
+    r"year|yr|quarter|month|mo|week|weekday|day|date|timestamp|epoch|period|season|wave|batch"
+)
 _ROW_NUMBER = re.compile(rf"(row|obs|case|line|serial|s|sl|sr)?({_NUMBER}|index|idx|names?)?|seq")
 
 
@@ -72,6 +75,12 @@ def is_named_as_row_number(label: Hashable) -> bool:
     """Whether the name is like `index`, `Row` or `No`, which can also name an amount."""
     name = "".join(words_in(label))
     return bool(name) and _ROW_NUMBER.fullmatch(name) is not None
+
+
+def is_named_as_period(label: Hashable) -> bool:
+    """Whether the name is like `year`, `order_month` or `batch`, and unlike `sales_per_day`."""
+    words = words_in(label)
+    return bool(words and _PERIOD.fullmatch(words[-1]) and "per" not in words)
 
 
 def words_in(label: Hashable) -> list[str]:

@@ -10,21 +10,19 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Ints, take_or_nan
-from ...errors import listed, nearest
+from ...errors import listed, nearest, plain
 from ...lazy import cached_property
 from ...stats.fence import Fence, FenceOptions
 from ...table import Column, Table, select
 from ...table.groups import Keys, distinct_keys
+from ...table.lines import READ_AS_MISSING, read_lines
 from ..base import Fitted, Rule, Tags
 from ..check import ColumnCheck
 from ..detection import Detection
 from ..findings import Findings
-from ..wording import plain
 from .base import KnownFence, beyond
 
 FIELDS = ("column", "lower", "upper")
-# Text that pd.read_csv turns into a missing value, and that is a likely group key too.
-_READ_AS_MISSING = {"", "NA", "N/A", "n/a", "None", "null", "NULL", "nan", "NaN", "<NA>"}
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -32,11 +30,6 @@ class BoundsTable:
     """Labels and keys must match the data's, though a file may have padded them or made text."""
 
     def __init__(self, bounds: Any, table: Table) -> None:
-        if not isinstance(bounds, pd.DataFrame):
-            raise TypeError(
-                "bounds= takes a pandas table from bounds(). Read a file with pd.read_csv, and "
-                "compute() a Dask table."
-            )
         self._lines = _tidy(bounds, table)
         self._key_names = {str(name): name for name in self._lines if name not in FIELDS}
 
@@ -125,48 +118,17 @@ class BoundsTable:
         return fence, FenceOptions(column.type, column.noise, from_text=True)
 
 
-def _tidy(bounds: pd.DataFrame, table: Table) -> pd.DataFrame:
-    lines = pd.DataFrame(bounds)
-    has_text_index = lines.index.dtype.kind == "O" and lines.index.names == [None]
-    is_named = "column" in lines and lines[["column"]].isin(list(table.labels)).any(axis=None)
-    if has_text_index and not is_named and not lines.iloc[:, -1:].notna().any(axis=None):
-        # Where all lines but the header end in a comma, read_csv makes the first cells an index.
-        lines = lines.iloc[:, :-1].reset_index().set_axis(lines.columns, axis=1)
-    lines = lines.reset_index(drop=None in lines.index.names)
-    lines.columns = pd.Index(_headings(list(lines), table), dtype=object, tupleize_cols=False)
-    if "column" not in lines or not ("lower" in lines or "upper" in lines):
-        raise ValueError(
-            f"bounds= needs the columns 'column', 'lower' and 'upper', but has {listed(lines)}. "
-            "If it comes from a file, check the separator and the header line."
-        )
-    if not lines.columns.is_unique:
-        raise ValueError("bounds= has duplicate column names. Keep one of each.")
-    unnamed = [name for name in lines if re.fullmatch(r"(Unnamed: \d+)?", str(name))]
-    lines = lines.drop(columns=unnamed)
-    # Blank lines go, but one that is all there is stands for an unnamed Series without bounds.
-    is_blank = lines.replace(r"^\s*$", None, regex=True).isna().all(axis=1)
-    lines = lines[~is_blank].copy() if len(lines) > 1 else lines
+def _tidy(bounds: Any, table: Table) -> pd.DataFrame:
+    lines = read_lines(
+        bounds, "bounds", FIELDS, table.has, [*table.labels, *table.data.index.names]
+    )
+    if not ("lower" in lines or "upper" in lines):
+        raise ValueError(f"bounds= needs a column 'lower' or 'upper', but has {listed(lines)}.")
     for side in FIELDS[1:]:
         if side not in lines:
             lines[side] = np.nan
     lines["column"] = [tuple(x) if isinstance(x, np.ndarray | list) else x for x in lines["column"]]
     return lines
-
-
-def _headings(names: list[Any], table: Table) -> list[Any]:
-    """Without padding, and in the data's case if the whole header is in another."""
-    labels = [*table.labels, *table.data.index.names]
-    is_recased = not any(str(name).strip() in FIELDS for name in names)
-
-    def heading(name: Any) -> Any:
-        if plain(name) in FIELDS and plain(name) not in names:
-            return plain(name)
-        if not isinstance(name, str) or name in labels:
-            return name
-        alike = [label for label in labels if plain(label) == plain(name)]
-        return alike[0] if is_recased and len(alike) == 1 else name.strip()
-
-    return list(map(heading, names))
 
 
 def _find_column(table: Table, label: Any, labels: list[Any]) -> Column | None:
@@ -198,7 +160,7 @@ def _parse(column: Column, cell: Any, side: str) -> Any:
     if not isinstance(cell, str):
         return cell
     text = cell.strip()
-    if text in _READ_AS_MISSING or text == "NaT":
+    if text in READ_AS_MISSING or text == "NaT":
         return None
     if column.kind == "datetime" and _ISO_DATE.match(text):
         return text
@@ -215,7 +177,7 @@ def _parse(column: Column, cell: Any, side: str) -> Any:
 
 def _read_keys(name: Hashable, keys: pd.Series, in_data: pd.Index) -> pd.Index:
     seen = set(in_data)
-    if keys.hasnans and (lost := (_READ_AS_MISSING & seen) - set(keys)):
+    if keys.hasnans and (lost := (READ_AS_MISSING & seen) - set(keys)):
         raise ValueError(
             f"The group key {name!r} has the value {min(lost)!r}, which bounds= holds as missing. "
             "Read the file with keep_default_na=False, na_values=['']."

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Ints, subsample
+from ...errors import plain
 from ...lazy import cached_property
 from ...profile.contents import Contents
 from ...table import Column, ColumnSelection, Keys, Table
@@ -16,7 +17,7 @@ from ...table.evidence import NOT_NUMERIC
 from ...table.roles import UNNAMED
 from ..base import Detector, Fitted, Rule, Tags
 from ..detection import Detection
-from ..wording import plain, quoted, text
+from ..wording import quoted, text
 from .base import all_columns, of_records
 from .totals import totals
 

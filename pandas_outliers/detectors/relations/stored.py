@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import listed
-from ..wording import plain, shortened
+from ...table.lines import is_blank, read_lines
+from ..wording import shortened
 from .judgement import Judgement
 from .language import NAME, quoted, unquoted
 from .relation import Relation
 
+_FIELDS = ("relation", "rows", "broken", "rounding", "relative", "offsets", "codes")
 _ENTRY = re.compile(rf"\s*(?:({NAME})\s*:)?([^;`]+)(?:;|$)")
 
 
@@ -34,9 +35,8 @@ def as_table(judgement: Judgement) -> pd.DataFrame:
         )
         for each, verdict in ((x, judgement.verdict(x)) for x in judgement.relations)
     ]
-    types = {"relation": str, "rows": np.int64, "broken": np.int64, "rounding": str}
-    types |= {"relative": float, "offsets": str, "codes": str}
-    return pd.DataFrame(lines, columns=list(types)).astype(types)
+    types = dict.fromkeys(_FIELDS, "str") | {"rows": "int64", "broken": "int64", "relative": "f8"}
+    return pd.DataFrame(lines, columns=list(_FIELDS)).astype(types)
 
 
 def read(given: Any) -> list[Relation]:
@@ -54,16 +54,13 @@ def read(given: Any) -> list[Relation]:
 
 def _lines(table: pd.DataFrame) -> Iterable[dict[str, str]]:
     """The filled cells of each line that has any, as text."""
-    table = table.reset_index() if "relation" in table.index.names else table
-    headings = [plain(label) for label in table.columns]
-    if "relation" not in headings or len(set(headings)) < len(headings):
-        raise ValueError(
-            f"relations= needs one column 'relation', but has {listed(table.columns)}. "
-            "If it comes from a file, check the separator and the header line."
-        )
-    for cells in table.itertuples(index=False):
-        texts = ("" if pd.isna(cell) is True else str(cell).strip() for cell in cells)
-        line = {heading: text for heading, text in zip(headings, texts, strict=True) if text}
+    lines = read_lines(table, "relations", _FIELDS, lambda cell: bool(set(str(cell)) & set("<=>(")))
+    for cells in lines.itertuples(index=False):
+        line = {
+            str(k): str(cell).strip()
+            for k, cell in zip(lines, cells, strict=True)
+            if not is_blank(cell)
+        }
         if "relation" in line:
             yield line
         elif line.keys() & {"rows", "rounding", "relative"}:

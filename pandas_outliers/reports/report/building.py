@@ -9,26 +9,33 @@ import pandas as pd
 
 from ...arrays import Bools, Ints, subsample
 from ...detectors.detection import Detection
+from ...detectors.kinds import CHANGED, ERROR, SUSPECT, UNUSUAL
 from ...detectors.rows.ensemble import Ensemble
 from ...detectors.wording import counted, shortened
 from ...errors import CannotRun, silenced
 from ...table import Table
+from ...table.long_frames import warn_of_repeated_times, with_regular_times, with_times
 from ...table.selection import NoUsableColumn
 from ...table.writing import obstacle_to_numbers
 from ...verb import Verb
 from ..explain import Explain, explained
-from . import page
-from .entries import Adviser, Entry, as_table, find
+from . import excerpts, page
+from .advice import Adviser
+from .entries import Entry, as_table, find, with_columns_for_their_cells
 from .misread import misread
 from .report import Report
+from .workbook import FlaggedRows
 
 # A target with more values than this is a measurement, and is cut into quarters.
 _MOST_CLASSES = 20
 # In a longer table, `ensemble` would take as long as all other checks, so it gets a sample.
 _MOST_ROWS_COMPARED, _SAMPLED_ROWS = 100_000, 30_000
 _ROWS_SHOWN = 5
+# Each group gets a model of its own, up to so many.
+_MOST_GROUPS = 20
 
 _MOST_NAMES = 6
+_VERDICTS = {ERROR: "surely wrong", SUSPECT: "probably wrong", UNUSUAL: "unusual, and may be true"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,29 +49,47 @@ class Reporting(Verb):
 
     def apply(self, detection: Detection) -> Report:
         table = detection.table
-        adviser = Adviser(table, self.rule, self.options or {})
+        has_strays = any(len(each.hidden) for each in detection.whole_rows)
+        adviser = Adviser(table, self.rule, self.options or {}, has_strays)
         by_class = None if self.target is None else _by_class(table, self.target, detection.rows)
-        findings = find(detection, adviser)
-        strange, reasons, remarks = _strange_rows(detection, findings)
+        every = find(detection, adviser)
+        findings = with_columns_for_their_cells(every)
+        strange, reasons, remarks = _strange_rows(detection, every)
         left_out = {
             table.columns[i].name: note for i, note in sorted(detection.selection.notes.items())
         }
-        opening = _opening(findings, detection, adviser)
+        opening = _opening(every, detection, adviser)
         if problem := misread(table):
             # A misread file gets no all-clear.
             opening = [problem, *opening] if findings else [problem]
+        timed, hints = _in_time(table)
+        identity = excerpts.identifying(timed)
         content = page.Content(
             _title(table),
             opening,
-            _notes(detection, len(strange)),
-            page.sections(findings, table),
-            page.strange_rows(table, reasons),
+            [*_notes(detection, len(strange)), *hints],
+            page.sections(findings, timed, identity),
+            excerpts.of_reasons(table, reasons, identity) if reasons else None,
             by_class,
             left_out,
             [*detection.remarks, *detection.asides, *remarks],
         )
-        rows = table.data.take(strange)
-        return Report(as_table(findings), Explain().apply(detection), rows, by_class, content)
+        return Report(
+            as_table(findings),
+            Explain().apply(detection),
+            table.data.take(strange),
+            by_class,
+            content,
+            FlaggedRows.of(every, table),
+        )
+
+
+def _in_time(table: Table) -> tuple[Table, list[str]]:
+    """The table in the order of its times, if it is a series; and a hint, if it is several."""
+    dated = table.reading(lambda c: c.blank if c.position in table.withheld else c.as_dates or c)
+    with silenced() as hints:
+        warn_of_repeated_times(with_times(dated), only_with_key=True)
+    return with_regular_times(dated), hints
 
 
 def _strange_rows(
@@ -81,21 +106,26 @@ def _strange_rows(
             f"Strange rows were sought among {len(rows):,} of the rows. "
             "df.outliers.ensemble() judges them all."
         ]
-    seen = Table(table.data.take(rows), table.request) if remarks else table
-    seen.withheld = table.withheld
+    seen = Table(table.data.take(rows), table.request) if remarks else table.with_request()
+    # A group's key says what to compare a row with, and is never to blame.
+    seen.withheld = {*table.withheld, *table.groups.key_positions}
     seen = detection.plan.hide(seen, rows if remarks else None)
+    has_few_groups = 1 < len(table.groups) <= _MOST_GROUPS
+    by = table.groups.row_ids[rows] if has_few_groups else None
     try:
         with silenced():
-            found = Ensemble().detect(seen.with_request(by=None, columns=None))
+            found = Ensemble().detect(seen.with_request(by=by, columns=None))
     except (CannotRun, NoUsableColumn) as error:
         return rows[:0], {}, [f"Whole rows were not compared. {error}"]
-    strange = np.flatnonzero(found.rows)
+    strange = np.flatnonzero(found.rows & ~np.isin(rows, detection.accepted))
     strange = strange[np.argsort(-found.row_scores()[strange], kind="stable")]
     # A row with a sure error is shown with that error.
-    wrong = np.concatenate([rows[:0], *(each.rows for each in findings if each.is_error)])
+    wrong = np.concatenate([rows[:0], *(each.rows for each in findings if each.grade == ERROR)])
     shown = np.isin(np.arange(len(rows)), strange[~np.isin(rows[strange], wrong)][:_ROWS_SHOWN])
     lines, places = explained(replace(found, flags=shown))  # type: ignore[call-arg]
-    return rows[strange], dict(zip(rows[places].tolist(), lines["reason"], strict=True)), remarks
+    # A score means nothing to a reader.
+    reasons = (reason.partition(" (ensemble score")[0] for reason in lines["reason"])
+    return rows[strange], dict(zip(rows[places].tolist(), reasons, strict=True)), remarks
 
 
 def _by_class(table: Table, target: Any, flagged: Bools) -> pd.DataFrame:
@@ -118,28 +148,38 @@ def _title(table: Table) -> str:
 
 
 def _opening(findings: Sequence[Entry], detection: Detection, adviser: Adviser) -> list[str]:
-    errors = [finding for finding in findings if finding.is_error]
-    others = [
-        finding for finding in findings if not finding.is_error and finding.result.about == "cells"
+    """It gives no all-clear for what was not judged."""
+    is_partial = bool(detection.remarks or detection.unknowns)
+    limits = [
+        *detection.unknowns,
+        *["Some checks did not run: see “Left out”."] * bool(detection.remarks),
     ]
     if not findings and detection.rows.any():
         return [f"The rule marks {counted(int(detection.rows.sum()), 'row')}."]
+    if not len(detection.table) or not (findings or detection.selection.columns):
+        return ["Nothing to check.", *detection.unknowns]
     if not findings:
-        has_checked = len(detection.table) and detection.selection.columns
-        return ["No errors or unusual values were found." if has_checked else "Nothing to check."]
-    sentences = ["No cell is surely wrong."]
-    if errors:
-        cells, is_one = _cells(errors)
-        sentences = [
-            f"{cells} {'is' if is_one else 'are'} surely wrong, and {adviser.clean()} puts "
-            f"{'it' if is_one else 'them'} right."
+        clear = "No errors or unusual values were found."
+        return [
+            "Nothing stands out, but not all of the table was judged." if is_partial else clear,
+            *limits,
         ]
-    if others:
-        cells, is_one = _cells(others)
-        sentences.append(f"{cells} {'is' if is_one else 'are'} worth a look.")
-    if wholes := [finding for finding in findings if finding.result.about != "cells"]:
-        sentences.append(f"Beside the cells: {_names([finding.counted for finding in wholes])}.")
-    return sentences
+    sentences = []
+    if changed := [each.result.column.name for each in findings if each.kind == CHANGED]:
+        verb = "has" if len(changed) == 1 else "have"
+        sentences.append(f"{_names(changed)} {verb} changed since the rule was fitted.")
+    of_cells = [each for each in findings if each.result.about == "cells"]
+    for grade, verdict in _VERDICTS.items():
+        if own := [each for each in of_cells if each.grade == grade]:
+            cells, is_one = _cells(own)
+            sentence = f"{cells} {'is' if is_one else 'are'} {verdict}"
+            fix = f", and {adviser.clean()} puts {'it' if is_one else 'them'} right"
+            sentences.append(f"{sentence}{fix if grade == ERROR else ''}.")
+        elif grade == ERROR and not (is_partial or changed):
+            sentences.append("No cell is surely wrong.")
+    if wholes := [x for x in findings if x.result.about != "cells" and x.kind != CHANGED]:
+        sentences.append(f"Beside the cells: {_names([each.counted for each in wholes])}.")
+    return [*sentences, *limits]
 
 
 def _notes(detection: Detection, strange: int) -> list[str]:

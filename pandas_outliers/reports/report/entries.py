@@ -1,148 +1,121 @@
-"""The lines of a report: the flags by column and kind, each with a call that treats them."""
+"""The lines of a report: the flags by column and kind, the most telling first."""
 
-import ast
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...arrays import Ints
-from ...detectors.base import DETECTORS
 from ...detectors.detection import Detection
 from ...detectors.findings import Findings
-from ...detectors.kinds import ERROR, GRADES, KINDS
+from ...detectors.kinds import CHANGED, GRADES, KINDS, UNUSUAL
 from ...errors import printable
-from ...table import Table
+from ...lazy import cached_property
 from ...table.column import series_of
-
-# Longer code would not be read, and would swell the page.
-_LONGEST_LITERAL = 500
-
-
-@dataclass(frozen=True)
-class Adviser:
-    """Repeats the report's own rule and keywords, on data that is called `df` or `series`."""
-
-    table: Table
-    rule: Any
-    options: Mapping[str, Any]
-
-    def clean(self) -> str:
-        return self._call("clean", self.table.request.columns, {})
-
-    def drop(self, flags: Findings) -> str:
-        if flags.about == "rows" and flags.rules[0] in DETECTORS and self._is_default:
-            # The audit itself would drop every row with an unusual cell too.
-            return replace(self, rule=flags.rules[0], options={})._call("drop", None, {})
-        return self._call("drop", self.table.request.columns, {})
-
-    def treat(self, flags: Findings) -> str:
-        """The call for these flags, which are of one kind."""
-        kind, own = flags.kinds[0], flags.column.position
-        if flags.about == "column":
-            return f"df[{self._name(own)}]" if not self.table.is_series else "series"
-        treatment = KINDS[kind].treatment
-        treatment = "mask" if treatment == "clip" and flags.clipped is None else treatment
-        is_error = KINDS[kind].grade == ERROR
-        more = {} if is_error else {"treat": {kind: treatment}}
-        # Options that speak of other columns, or other columns as predictors, need them all.
-        are_plain = all(map(pd.api.types.is_scalar, self.options.values()))
-        is_by_column = self._is_default or (are_plain and flags.source(0).predictors is None)
-        if self.table.is_series or not (isinstance(self.rule, str) and is_by_column):
-            return self._call("clean", self.table.request.columns, more)
-        linked = {position for link in flags.links if link and is_error for _, position in link}
-        names = ", ".join(map(self._name, sorted({own, *linked})))
-        return self._call("clean", _Source(f"[{names}]"), more)
-
-    def _name(self, position: int) -> str:
-        return _literal(self.table.columns[position].label, f"df.columns[{position}]")
-
-    @property
-    def _is_default(self) -> bool:
-        return isinstance(self.rule, str) and self.rule == "audit"
-
-    def _call(self, verb: str, columns: Any, more: Mapping[str, Any]) -> str:
-        request = self.table.request
-        shared = {"columns": columns, "exclude": request.exclude, "by": request.by}
-        keywords = {k: v for k, v in (shared | {"on": request.on}).items() if v is not None}
-        arguments = [] if self._is_default and verb == "clean" else [_literal(self.rule, "rule")]
-        arguments += [
-            f"{k}={_literal(v, k)}" for k, v in {**keywords, **more, **self.options}.items()
-        ]
-        return (
-            f"{'series' if self.table.is_series else 'df'}.outliers.{verb}({', '.join(arguments)})"
-        )
-
-
-class _Source(str):
-    """Source code that stands for itself."""
-
-
-def _literal(value: Any, otherwise: str) -> str:
-    """Code for a value that Python can spell; `otherwise` for any other."""
-    if isinstance(value, _Source):
-        return value
-    source = repr(value.item() if isinstance(value, np.number | np.str_ | np.bool_) else value)
-    try:
-        is_same = len(source) <= _LONGEST_LITERAL and (ast.literal_eval(source) == value)
-    except (ValueError, SyntaxError):
-        return otherwise
-    return source if isinstance(is_same, bool | np.bool_) and is_same else otherwise
+from .advice import Adviser
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of the report: the flags of one kind in one column, or on whole rows."""
+    """The flags of one kind in one column, or on whole rows."""
 
     result: Findings
     kind: str
     # Places among the result's flagged cells, strangest first.
     places: Ints
     advice: str
+    # The findings about the cells of a changed column, for which this one stands.
+    covered: tuple["Entry", ...] = ()
 
     @property
     def rows(self) -> Ints:
         return self.result.flagged[self.places]
 
     @property
-    def is_error(self) -> bool:
-        return KINDS[self.kind].grade == ERROR
+    def grade(self) -> str:
+        return KINDS[self.kind].grade
 
     @property
     def share(self) -> float:
         return len(self.places) / len(self.result.mask)
 
-    @property
+    @cached_property
+    def source(self) -> Findings:
+        """The findings of the rule that speaks for the strangest flag."""
+        return self.result.source(int(self.places[0]))
+
+    @cached_property
     def example(self) -> str:
-        return printable(self.result.reasons[int(self.places[0])])
+        reason = printable(self.result.reasons[int(self.places[0])])
+        covered = ", ".join(each.counted for each in self.covered)
+        return f"{reason}. Its cells hold {covered}" if covered else reason
 
     @property
     def counted(self) -> str:
         """Such as "3 typos"."""
         kind, count = KINDS[self.kind], 1 if self.result.about == "column" else len(self.places)
+        if self.kind == CHANGED:
+            return kind.one
         return f"{count:,} {kind.one if count == 1 else kind.several}"
+
+    @cached_property
+    def surprise(self) -> float:
+        """The gap between the other values and its nearest one beyond them, in their ranges.
+
+        The end of a long tail is no surprise, however far it reaches.
+        """
+        column, result = self.result.column, self.result
+        if result.about != "cells" or not column.holds_numbers or not result.good.any():
+            return 0.0
+        good, bad = column.values[result.good], column.values[self.rows]
+        low, high = good.min(), good.max()
+        beyond = np.fmax(low - bad, bad - high)
+        beyond = beyond[beyond > 0]
+        return (
+            float(np.nan_to_num(beyond.min() / (high - low), nan=1, posinf=1))
+            if len(beyond)
+            else 0.0
+        )
 
 
 def find(detection: Detection, adviser: Adviser) -> list[Entry]:
-    """Errors first, and within a kind the column with the most flags."""
-    results, findings = [*detection.culprits(), *detection.plan.wholes], []
-    for result in results:
+    """By grade and kind. Of a kind, errors come by their number and unusual values by surprise."""
+    findings = []
+    for result in (*detection.culprits(), *detection.plan.wholes):
         order = np.argsort(-result.scores[result.flagged], kind="stable")
         for kind in pd.unique(result.kinds):
-            flags = result.where(result.kinds == kind)
-            is_of_rows = detection.judges_rows or result.about == "rows"
-            advice = adviser.drop(flags) if is_of_rows else adviser.treat(flags)
+            advice = adviser.advise(result.where(result.kinds == kind))
             findings.append(Entry(result, kind, order[result.kinds[order] == kind], advice))
     kinds = sorted(KINDS, key=lambda kind: GRADES.index(KINDS[kind].grade))
-    return sorted(findings, key=lambda f: (kinds.index(f.kind), -len(f.places)))
+
+    def rank(entry: Entry) -> tuple[int, float, int]:
+        surprise = entry.surprise if entry.grade == UNUSUAL else 0
+        return kinds.index(entry.kind), -surprise, -len(entry.places)
+
+    return sorted(findings, key=rank)
+
+
+def with_columns_for_their_cells(findings: list[Entry]) -> list[Entry]:
+    """A column in another unit is one finding, and not thousands of extreme values."""
+    changed = {each.result.column.position for each in findings if each.kind == CHANGED}
+    covered = [
+        x for x in findings if x.result.about == "cells" and x.result.column.position in changed
+    ]
+
+    def with_cells(entry: Entry) -> Entry:
+        position = entry.result.column.position
+        return replace(
+            entry, covered=tuple(x for x in covered if x.result.column.position == position)
+        )
+
+    kept = [
+        x for x in findings if x.result.about != "cells" or x.result.column.position not in changed
+    ]
+    return [with_cells(each) if each.kind == CHANGED else each for each in kept]
 
 
 def as_table(findings: list[Entry]) -> pd.DataFrame:
-    lines = [
-        (f.kind, len(f.places), f.share, f.example, f.advice, KINDS[f.kind].grade) for f in findings
-    ]
+    lines = [(f.kind, len(f.places), f.share, f.example, f.advice, f.grade) for f in findings]
     table = pd.DataFrame(lines, columns=["kind", "count", "share", "example", "advice", "grade"])
     table.insert(0, "column", series_of([f.result.column.label for f in findings]))
     return table.astype({"count": "int64", "share": float})

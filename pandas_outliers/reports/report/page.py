@@ -1,7 +1,9 @@
 """What a report's page shows. Every list and text is capped, so that the page stays small."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -9,43 +11,43 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Ints
 from ...detectors import wording
+from ...detectors.kinds import ERROR, SUSPECT, UNUSUAL
 from ...errors import printable
 from ...table import Column, Table
-from . import pictures
+from . import excerpts, pictures
 from .entries import Entry
+from .excerpts import Excerpt
 
+_HEADINGS = {
+    ERROR: ("Errors", "Surely wrong. clean() puts them right."),
+    SUSPECT: ("Suspect", "Probably wrong, but the right value is not known. clean() leaves them."),
+    UNUSUAL: ("Unusual", "They may well be true. clean() leaves them."),
+}
 _MOST_HEADLINES = 8
-# So many errors of one kind get a headline for each merely unusual finding of a kind.
+# So many errors of one kind get a headline for each other finding of a kind.
 _ERRORS_PER_TURN = 3
-_MOST_SECTIONS, _MOST_LINES = 40, 150
-_EXAMPLE_ROWS, _EXAMPLE_COLUMNS = 3, 7
-_LONGEST_CELL = 40
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """A few rows of the table as text. The first column holds the row labels."""
-
-    headings: list[str]
-    rows: list[list[str]]
-    # The position of the column that holds the flagged cells, if there is one.
-    marked: int | None = None
+# Of each grade, so many findings have a picture and example rows, and so many have a line.
+_MOST_PICTURED, _MOST_LINES = 15, 50
+_MOST_GROUPS = 6
 
 
 @dataclass(frozen=True)
 class Section:
     column: str
+    # The other columns with that kind of finding in just the same rows.
+    others: list[str]
     kind: str
+    grade: str
     counted: str
-    share: float
-    is_error: bool
+    # None for a finding about a whole column.
+    share: float | None
     example: str
     advice: str
     # Only the first findings have these.
-    picture: pictures.Picture | None
-    excerpt: Excerpt | None
+    by_group: str = ""
+    picture: pictures.Picture | None = None
+    excerpt: Excerpt | None = None
 
 
 @dataclass(frozen=True)
@@ -62,89 +64,73 @@ class Content:
 
     @property
     def headlines(self) -> list[Section]:
-        """The first finding of each kind, then the next of each, shown in their usual order."""
-        seen: dict[str, int] = {}
-        turns = []
+        """The first finding of every kind, and then the next ones in turn, in their usual order."""
+        seen, turns = Counter[str](), []
         for section in self.sections:
-            turns.append(
-                seen.setdefault(section.kind, 0) / (_ERRORS_PER_TURN if section.is_error else 1)
-            )
+            turns.append(seen[section.kind] / (_ERRORS_PER_TURN if section.grade == ERROR else 1))
             seen[section.kind] += 1
-        chosen = np.sort(np.argsort(turns, kind="stable")[:_MOST_HEADLINES])
+        chosen = np.sort(np.argsort(turns, kind="stable")[: max(_MOST_HEADLINES, len(seen))])
         return [self.sections[i] for i in chosen]
 
 
-def sections(findings: Sequence[Entry], table: Table) -> list[Section]:
-    return [
-        Section(
-            "The table" if finding.result.about == "rows" else finding.result.column.name,
-            finding.kind,
-            finding.counted,
-            finding.share,
-            finding.is_error,
-            finding.example,
-            finding.advice,
-            pictures.draw(finding, table)
-            if i < _MOST_SECTIONS and finding.result.about == "cells"
-            else None,
-            _examples(finding, table) if i < _MOST_SECTIONS else None,
+def sections(findings: Sequence[Entry], table: Table, identity: Sequence[Column]) -> list[Section]:
+    """One broken row is one section, in however many columns it shows."""
+    alike: dict[Any, list[Entry]] = {}
+    for i, each in enumerate(findings):
+        is_own = each.grade == ERROR or each.result.about != "cells"
+        alike.setdefault(i if is_own else (each.kind, np.sort(each.rows).tobytes()), []).append(
+            each
         )
-        for i, finding in enumerate(findings)
-    ]
-
-
-def strange_rows(table: Table, reasons: Mapping[int, str]) -> Excerpt | None:
-    """From the reason for each of a few rows, by position."""
-    pairs = zip(_labels(table, np.array(list(reasons), dtype=int)), reasons.values(), strict=True)
-    return Excerpt(["row", "most out of line"], list(map(list, pairs))) if reasons else None
+    found, seen = [], Counter[str]()
+    for entries in alike.values():
+        first, about = entries[0], entries[0].result.about
+        seen[first.grade] += 1
+        is_pictured = seen[first.grade] <= _MOST_PICTURED and about != "column"
+        section = Section(
+            "The table" if about == "rows" else first.result.column.name,
+            [each.result.column.name for each in entries[1:]],
+            first.kind,
+            first.grade,
+            first.counted,
+            None if about == "column" else first.share,
+            _with_visible_spaces(first.example),
+            first.advice,
+            _by_group(first, table) if is_pictured else "",
+            pictures.draw(first, table) if is_pictured and about == "cells" else None,
+            excerpts.of_finding(entries, table, identity) if is_pictured else None,
+        )
+        found.append(section)
+    return found
 
 
 def render(content: Content, is_file: bool) -> str:
     html: str = _template().render(
         page=content,
         is_file=is_file,
+        headings=_HEADINGS,
         most_lines=_MOST_LINES,
         size=(pictures.WIDTH, pictures.HEIGHT),
     )
     return html
 
 
-def _examples(finding: Entry, table: Table) -> Excerpt:
-    result = finding.result
-    if result.about != "cells":
-        columns = [result.column] if result.about == "column" else table.offered[:_EXAMPLE_COLUMNS]
-        return _excerpt(table, finding.rows[:_EXAMPLE_ROWS], columns)
-    # Different values say more than three of one.
-    places = finding.places[:1000]
-    is_repeat = result.column.series.iloc[result.flagged[places]].astype(object).duplicated()
-    places = places[np.argsort(is_repeat.to_numpy(), kind="stable")[:_EXAMPLE_ROWS]]
-    rows, own = result.flagged[places], result.column.position
-    others = [column for column in table.offered if column.position != own]
-    nearest = sorted(others, key=lambda column: abs(column.position - own))[: _EXAMPLE_COLUMNS - 1]
-    columns = [table.columns[own], *sorted(nearest, key=lambda column: column.position)]
-    excerpt = _excerpt(table, rows, columns)
-    suggested = wording.decoded(result.column, result.suggestions[places])
-    if not pd.isna(suggested).all():
-        excerpt.headings.insert(2, "suggestion")
-        for cells, value in zip(excerpt.rows, suggested, strict=True):
-            cells.insert(2, wording.shortened(wording.text(value, 6), _LONGEST_CELL))
-    return replace(excerpt, marked=1)
+def _with_visible_spaces(reason: str) -> str:
+    return re.sub(r'"(.*?)"', lambda found: f'"{wording.with_visible_spaces(found[1])}"', reason)
 
 
-def _excerpt(table: Table, rows: Ints, columns: Sequence[Column]) -> Excerpt:
-    headings = ["row", *(wording.shortened(column.name, _LONGEST_CELL) for column in columns)]
-    cells = [_labels(table, rows), *(_cells(column, rows) for column in columns)]
-    return Excerpt(headings, [list(row) for row in zip(*cells, strict=True)])
-
-
-def _labels(table: Table, rows: Ints) -> list[str]:
-    labels = map(wording.row_label, table.data.index[rows])
-    return [wording.shortened(label, _LONGEST_CELL) for label in labels]
-
-
-def _cells(column: Column, rows: Ints) -> list[str]:
-    cells = (wording.text(cell, 6) for cell in column.series.iloc[rows].astype(object))
-    return [wording.shortened(cell.removesuffix(" 00:00:00"), _LONGEST_CELL) for cell in cells]
+def _by_group(finding: Entry, table: Table) -> str:
+    groups = table.groups
+    if groups.ids is None:
+        return ""
+    counts = np.bincount(groups.ids[finding.rows], minlength=len(groups))
+    flagged = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    parts = [
+        f"{wording.shortened(groups.keys.describe(i), 50)}: {counts[i]:,} of {groups.sizes[i]:,}"
+        for i in flagged[:_MOST_GROUPS].tolist()
+    ]
+    rest = [f"{len(flagged) - _MOST_GROUPS:,} more"] * (len(flagged) > _MOST_GROUPS)
+    share = f"{len(flagged):,} of {wording.counted(len(groups), 'group')}"
+    return f"In {share} ({'; '.join(parts + rest)})"
 
 
 @cache

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...detectors.wording import shortened
 from ...errors import printable
-from . import page
+from . import page, workbook
 
 _MOST_PRINTED = 20
 
@@ -21,9 +21,10 @@ class Report:
     Attributes
     ----------
     findings : DataFrame
-        A line per column and kind, errors first: ``column``, ``kind``, the ``count`` of cells and
-        their ``share`` of the rows, an ``example`` reason, as ``advice`` a call that treats them,
-        for data named ``df`` (or ``series``), and the ``grade``: "error", "suspect" or "unusual".
+        A line per column and kind, by grade: ``column``, ``kind``, the ``count`` of cells and
+        their ``share`` of the rows, an ``example`` reason, the ``advice`` to paste, and the
+        ``grade``: "error", "suspect" or "unusual". The advice is for data named ``df`` (or
+        ``series``). It treats errors, stray rows and duplicates, and shows the rows of any other.
     cells : DataFrame
         A line per flagged cell, as from :meth:`Outliers.explain`.
     rows : DataFrame or Series
@@ -44,6 +45,7 @@ class Report:
     rows: pd.DataFrame | pd.Series
     by_class: pd.DataFrame | None
     _content: page.Content
+    _flagged: workbook.FlaggedRows
 
     @overload
     def to_html(self, path: None = None) -> str: ...
@@ -77,6 +79,31 @@ class Report:
         Path(path).expanduser().write_text(html, encoding="utf-8")
         return None
 
+    def to_excel(self, path: str | PathLike[str]) -> None:
+        """Save the report as a workbook, for someone to answer. It needs the extra ``excel``.
+
+        The first sheet has the findings. The second has the flagged rows, less the columns in
+        ``exclude=``, with each flagged cell coloured and its reason beside it: at most 10,000 rows
+        and 500,000 cells, the strangest of each finding. Both have an empty column ``accept``. Type
+        "yes" there, read the sheet with ``pd.read_excel``, and give it to ``accept=``.
+
+        Parameters
+        ----------
+        path : str or path
+            The ``.xlsx`` file to write.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> report = pd.DataFrame({"age": [*range(20, 60), -999]}).outliers.report()
+        >>> with TemporaryDirectory() as folder:
+        ...     report.to_excel(f"{folder}/review.xlsx")
+        ...     pd.read_excel(f"{folder}/review.xlsx")[["column", "kind", "accept"]]
+          column  kind  accept
+        0    age  code     NaN
+        """
+        workbook.save(self.findings, self._flagged, path)
+
     def _repr_html_(self) -> str:
         return page.render(self._content, is_file=False)
 
@@ -84,7 +111,8 @@ class Report:
         content = self._content
         lines = [content.title, *content.opening, *content.notes]
         for section in content.sections[:_MOST_PRINTED]:
-            lines += ["", f"{shortened(section.column, 60)}: {section.counted}"]
+            names = shortened(", ".join([section.column, *section.others]), 100)
+            lines += ["", f"{names}: {section.counted} ({section.grade})"]
             lines += [f"    {shortened(section.example, 300)}", f"    {section.advice}"]
         if more := len(content.sections[_MOST_PRINTED:]):
             lines += ["", f"{more:,} more findings are in .findings."]

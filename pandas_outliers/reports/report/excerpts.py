@@ -1,0 +1,107 @@
+"""A few rows of the table for a finding, with the columns that a reader needs to judge it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Ints
+from ...detectors import wording
+from ...table import Column, Table
+from ...table.roles import is_named_as_key
+from .entries import Entry
+
+_ROWS, _LONGEST_CELL = 3, 40
+# Columns are added for context while they fit in a notebook's width, in characters.
+_MOST_COLUMNS, _WIDTH, _PADDING = 9, 80, 3
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Rows as text. The first column holds their labels."""
+
+    headings: list[str]
+    rows: list[list[str]]
+    # The positions of the columns that hold the flagged cells.
+    marked: Sequence[int] = ()
+
+
+def identifying(table: Table) -> list[Column]:
+    """The columns that say which record a row is: its groups, its time, and its name or number."""
+    source, offered = table.timeline.source, table.offered
+    positions = {*table.groups.key_positions, *([source.position] if source else [])}
+    columns = [column for column in offered if column.position in positions]
+    names = (
+        c for c in offered[:50] if c.role in ("identifier", "free text") or is_named_as_key(c.label)
+    )
+    first = slice(1000)
+    return columns or next(
+        ([c] for c in names if 2 * c.series.iloc[first].nunique() > len(c.series.iloc[first])), []
+    )
+
+
+def of_finding(entries: Sequence[Entry], table: Table, identity: Sequence[Column]) -> Excerpt:
+    """For findings that have the same rows."""
+    result, places = entries[0].result, entries[0].places[:1000]
+    own = (
+        [] if result.about == "rows" else [table.columns[x.result.column.position] for x in entries]
+    )
+    if own:
+        # Different values say more than three of one.
+        is_repeat = result.column.series.iloc[result.flagged[places]].astype(object).duplicated()
+        places = places[np.argsort(is_repeat.to_numpy(), kind="stable")]
+    rows, reasons = result.flagged[places[:_ROWS]], [result.reasons[i] for i in places[:_ROWS]]
+    named = [column for column in table.offered if _is_named(column, " ".join(reasons))]
+    needed = list({c.position: c for c in [*identity, *own[:3], *named]}.values())[:_MOST_COLUMNS]
+    columns = [["row", *labels(table, rows)], *(_cells(column, rows) for column in needed)]
+    marked = [i for i, column in enumerate(needed, 1) if column in own]
+    suggested = wording.decoded(result.column, result.suggestions[places[:_ROWS]])
+    if own and any(texts := [_short(each) for each in suggested]):
+        columns.insert(marked[0] + 1, ["suggestion", *texts])
+        marked = [i + (i > marked[0]) for i in marked]
+    others = [c for c in table.offered if c.position not in {each.position for each in needed}]
+    others.sort(key=lambda column: abs(column.position - result.column.position))
+    extra: dict[int, list[str]] = {}
+    for column in others[: _MOST_COLUMNS - len(needed)]:
+        if _width([*columns, *extra.values(), cells := _cells(column, rows)]) <= _WIDTH:
+            extra[column.position] = cells
+    headings, *lines = map(list, zip(*columns, *(extra[i] for i in sorted(extra)), strict=True))
+    return Excerpt(headings, lines, marked)
+
+
+def of_reasons(table: Table, reasons: dict[int, str], identity: Sequence[Column]) -> Excerpt:
+    """From the reason for each of a few rows, by position."""
+    rows = np.array(list(reasons), dtype=int)
+    columns = [["row", *labels(table, rows)], *(_cells(column, rows) for column in identity)]
+    headings, *lines = map(
+        list, zip(*columns, ["most out of line", *reasons.values()], strict=True)
+    )
+    return Excerpt(headings, lines)
+
+
+def labels(table: Table, rows: Ints) -> list[str]:
+    return [wording.shortened(wording.row_label(x), _LONGEST_CELL) for x in table.data.index[rows]]
+
+
+def _is_named(column: Column, reason: str) -> bool:
+    """Reasons have the words "a" and "value" too, but never before a value or an operator."""
+    name = re.escape(column.name)
+    pattern = rf"(?<!\w)(?<!typical ){name}(?!\w)(?! (typical|code|missing|slipped|wrong|row))"
+    return column.name in reason and re.search(pattern, reason) is not None
+
+
+def _cells(column: Column, rows: Ints) -> list[str]:
+    cells = column.series.iloc[rows].astype(object)
+    return [wording.shortened(column.name, _LONGEST_CELL), *map(_short, cells)]
+
+
+def _short(cell: object) -> str:
+    if isinstance(cell, int) and abs(cell) < 1e40:
+        return str(cell)
+    text = wording.text(cell, 6).removesuffix(" 00:00:00")
+    return wording.shortened(wording.with_visible_spaces(text), _LONGEST_CELL)
+
+
+def _width(columns: Sequence[Sequence[str]]) -> int:
+    return sum(max(map(len, cells)) + _PADDING for cells in columns)
