@@ -101,3 +101,31 @@ def test_no_reason_blames_the_group_key():
     report = df.outliers.report(by="plant")
     assert report.rows.index[0] == 0
     assert "plant is" not in report.to_html()
+
+
+def test_a_large_row_is_not_flagged_in_every_column():
+    df = pd.DataFrame(rng(0).uniform(10, 20, (500, 4)), columns=list("abcd"))
+    upper = df.outliers.bounds()["upper"].to_numpy()
+    df.loc[500], df.loc[501] = upper + np.array([[60, 1, 1, 1], [-9, 1, -9, -9]])
+    assert df.outliers.auto().loc[500].all()
+    lines = df.outliers.explain("audit").query("kind == 'extreme'")
+    assert lines["column"].to_dict() == {500: "a", 501: "b"}
+
+
+def tight(rows=3000):
+    x = rng(0).uniform(1, 1000, rows)
+    return pd.DataFrame(x[:, None] * [1, 2, 3] * (1 + 0.01 * normal(rows, 3)), columns=list("xyz"))
+
+
+@pytest.mark.parametrize("factor", [0.01, 0])
+def test_gross_errors_that_recur_are_no_habit(factor):
+    df = tight()
+    wrong = df.index[df.x > 900][:30]
+    df.loc[wrong, "y"] *= factor
+    assert flagged(df.outliers.audit()["y"]) == wrong.tolist()
+
+
+def test_a_new_value_in_an_unrelated_column_hides_no_error():
+    rule = tight().assign(u=rng(1).uniform(0, 100, 3000)).outliers.fit("audit")
+    batch = pd.DataFrame({"x": 110, "y": 390, "z": 330, "u": [50, 115, 140]})
+    assert batch.outliers.detect(rule)["y"].all()

@@ -3,34 +3,34 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import date, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Ints, is_number
-from ..errors import plain, printable, suggestion
+from ..arrays import Bools, Ints
+from ..errors import plain, suggestion
 from ..table import Column, Table
-from ..table.lines import READ_AS_MISSING, is_blank, read_lines
+from ..table.lines import READ_AS_MISSING, as_written, is_blank, read_lines, spellings
+from ..table.spelling import is_placeholder
 from . import wording
 from .detection import CellDetection
 from .findings import Findings
-from .kinds import KINDS
+from .kinds import CODE, KINDS
 
 # In a workbook's sheet of rows, this begins the heading of each column of reasons.
 WHY = "why:"
 _FIELDS = ("kind", "column", "value", "reason", "accept")
 # The other columns of `findings` and `cells`, which are no contents of a row.
 _FIGURES = "row count share example advice grade expected lower upper score rule suggestion"
+# A remark may follow, unless it takes the yes back.
 _YES = re.compile(
-    r"(y|x|v|j|t|1([.,]0+)?|\+)[.!]*|[✓✔✅☑👍√].*"
-    r"|(yes|yep|yeah|yup|ok|okay|true|accept(ed)?|approved?|fine|ja|oui|s[iíì]|sim|wahr|vrai"
-    r"|verdadero|tak|да|是|はい)([\s,.;:!(-][^?]*)?"
+    r"(?!.*(\?|\b(but|wrong|error|no|not)\b))"
+    r"(y|x|v|j|t|1|1\.0|\+|ok|okay|true|accept(ed)?|approved?|fine|wahr|vrai|verdadero|[✓✔✅☑👍√].?"
+    r"|yes( please)?|yep|yeah|yup|ja|oui|s[iíì]|sim|tak|да|是|はい)[.! ]*([,;:(-].*)?"
 )
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d.*)?")
 # A value may have a witness in one month, and none in the next.
 _SURE_FORMS = {"possible code": "code", "possible typo": "typo"}
 
@@ -53,6 +53,8 @@ def read_answers(given: Any) -> list[Answer]:
     parts = list(given.values()) if isinstance(given, Mapping) else given
     if isinstance(parts, list | tuple):
         return [answer for part in parts if part is not None for answer in read_answers(part)]
+    if isinstance(given, pd.DataFrame) and given.shape == (0, 0):
+        return []
     is_of_rows = any(str(name).startswith(WHY) for name in getattr(given, "columns", ()))
     fields = ["accept"] if is_of_rows else _FIELDS
     lines = read_lines(given, "accept", fields, lambda x: is_of_rows or plain(x) in KINDS)
@@ -81,55 +83,56 @@ def _of_line(line: Mapping[Any, Any]) -> Answer:
 
 def _of_row(line: Mapping[Any, Any]) -> Iterator[Answer]:
     """Each reason starts with its kind, and stands to the right of its cell."""
-    cells = {name: cell for name, cell in line.items() if not str(name).startswith(WHY)}
-    del cells["accept"]
+    contents = {
+        as_written(name): cell for name, cell in line.items() if name not in ("accept", "row")
+    }
     for value, (name, said) in zip([None, *line.values()], line.items(), strict=False):
         if str(name).startswith(WHY) and not is_blank(said):
             kind, _, reason = str(said).partition(": ")
             own = {"kind": kind, "column": name.removeprefix(WHY), "value": value, "reason": reason}
-            yield _of_line(cells | own)
+            yield _of_line(own)._replace(contents=contents)
 
 
 def without_accepted(detection: CellDetection, answers: Sequence[Answer]) -> CellDetection:
     """An accepted cell loses all its flags, or the next check would speak in the first's place."""
     if not answers:
         return detection
-    plan, table = detection.plan, detection.table
-    by_column = defaultdict(list)
+    plan, by_label = detection.plan, defaultdict(list)
     for answer in answers:
-        by_column[as_written(answer.column)].append(answer)
+        for label in spellings(answer.column) - {""} or {""}:
+            by_label[label].append(answer)
+
+    def of_column(found: Findings) -> list[Answer]:
+        return [answer for label in spellings(found.column.label) for answer in by_label[label]]
+
     fine, strays, count = {}, np.zeros(0, np.intp), 0
     for each in (*plan.cells, *plan.wholes):
         if each.about == "rows":
-            rows = each.flagged[_accepted_rows(each, answers, table)]
-            strays = np.union1d(strays, np.intersect1d(rows, each.hidden))
+            rows = each.flagged[_accepted_rows(each, answers, detection.table)]
+            strays = np.intersect1d(rows, each.hidden)
         else:
-            rows = each.flagged[_accepted_cells(each, by_column[as_written(each.column.label)])]
-        fine[each.about, as_written(each.column.label)] = rows
+            rows = each.flagged[_accepted_cells(each, of_column(each))]
+        fine[each.about, each.column.position, each.column.name] = rows
         count += min(len(rows), 1) if each.about == "column" else len(rows)
 
     def rest(found: Findings) -> Findings:
-        rows = fine.get((found.about, as_written(found.column.label)), ())
-        if not len(rows) and not len(strays):
-            return found
-        if found.about != "cells":
-            return found.where(~np.isin(found.flagged, rows))
-        found = found.where(~np.isin(found.flagged, np.r_[rows, strays]))
-        return _kept_as_text(found, rows)
+        rows = fine[found.about, found.column.position, found.column.name]
+        if found.about == "cells":
+            found, rows = _kept_as_text(found, of_column(found)), np.r_[rows, strays]
+        return found.where(~np.isin(found.flagged, rows)) if len(rows) else found
 
-    found = [
-        each for each in map(rest, detection.found) if each.about == "cells" or len(each.flagged)
-    ]
+    found = [x for x in map(rest, detection.found) if x.about == "cells" or len(x.flagged)]
     aside = f"accept= answers {wording.counted(count, 'flag')}, which the report leaves out."
     asides = [*detection.asides, aside] if count else detection.asides
-    accepted = [row for (about, _), at in fine.items() if about != "column" for row in at.tolist()]
+    accepted = [row for key, rows in fine.items() if key[0] != "column" for row in rows.tolist()]
     return replace(detection, found=found, asides=asides, accepted=accepted)
 
 
-def _kept_as_text(found: Findings, accepted: Any) -> Findings:
+def _kept_as_text(found: Findings, answers: Sequence[Answer]) -> Findings:
     """An accepted "-" among numbers would be lost if `clean` converted its column."""
     column = found.column
-    if not (column.spelling and len(accepted) and column.placeholders[accepted].any()):
+    codes = (each.value for each in answers if _SURE_FORMS.get(each.kind, each.kind) == CODE)
+    if not column.spelling or not any(x is None or is_placeholder(x) for x in codes):
         return found
     spelling = replace(column.spelling, obstacle="accept= keeps cells that are no numbers")
     return found.changed(column=column.with_reading(spelling))
@@ -143,73 +146,49 @@ def _accepted_cells(found: Findings, answers: Sequence[Answer]) -> Bools:
             is_accepted[at] = True
             continue
         sure_form = _SURE_FORMS.get(kind, kind)
-        values = [x.value for x in answers if _SURE_FORMS.get(x.kind, x.kind) == sure_form]
-        if spellings := {each for x in values if x is not None for each in _spellings(x)}:
+        own = (x.value for x in answers if _SURE_FORMS.get(x.kind, x.kind) == sure_form)
+        # Only a blank matches a blank, though a file makes one of "NA" too.
+        fine = {x for v in own if v is not None for x in spellings(v) if x or is_blank(v)}
+        if fine:
             cells = _cells(found.column, found.flagged[at])
-            is_accepted[at] = [not spellings.isdisjoint(cell) for cell in cells]
+            is_accepted[at] = [not fine.isdisjoint(cell) for cell in cells]
     return is_accepted
 
 
 def _accepted_rows(found: Findings, answers: Sequence[Answer], table: Table) -> Bools:
-    """A line of `cells` has no contents, so its reason tells its row."""
-    is_accepted, rows = np.zeros(len(found.flagged), dtype=bool), found.flagged
-    columns = {as_written(column.label): column for column in table.offered}
-    places: dict[str, dict[str, set[int]]] = {}
+    """By their contents. A line that lacks some of those must have the row's reason too."""
+    is_accepted = np.zeros(len(found.flagged), dtype=bool)
+    columns = {as_written(column.label): column.whole for column in table.columns}
 
-    def rows_with(name: str, cell: Any) -> set[int]:
-        if name not in places:
-            places[name] = defaultdict(set)
-            for place, spellings in enumerate(_cells(columns[name].whole, rows)):
-                for each in spellings:
-                    places[name][each].add(place)
-        return set().union(*(places[name][each] for each in _spellings(cell)))
+    @cache
+    def places_by_spelling(name: str | None) -> dict[str, set[int]]:
+        """Of a column's cells, or for None of the reasons."""
+        places, said = defaultdict(set), ({as_written(each)} for each in found.reasons)
+        for place, own in enumerate(said if name is None else _cells(columns[name], found.flagged)):
+            for each in own:
+                places[each].add(place)
+        return dict(places)
 
-    kinds, reasons = set(found.kinds.tolist()), defaultdict(set)
+    kinds = set(found.kinds.tolist())
     for answer in (each for each in answers if each.kind in kinds):
-        contents = {name: cell for name, cell in answer.contents.items() if name in columns}
-        if not all(map(is_blank, contents.values())):
-            at = list(set.intersection(*(rows_with(*each) for each in contents.items())))
-            is_accepted[at] |= found.kinds[at] == answer.kind
-        elif is_blank(answer.reason):
+        wanted: dict[Any, Any] = {k: v for k, v in answer.contents.items() if k in columns}
+        wanted = {} if all(map(is_blank, wanted.values())) else wanted
+        if len(wanted) < len(columns) and not is_blank(answer.reason):
+            wanted[None] = answer.reason
+        if not wanted:
             is_accepted |= found.kinds == answer.kind
-        else:
-            reasons[answer.kind].add(as_written(answer.reason))
-    said = zip(found.kinds, found.reasons, strict=True) if reasons else ()
-    is_accepted[[i for i, (kind, x) in enumerate(said) if as_written(x) in reasons[kind]]] = True
+            continue
+        options = [
+            [places_by_spelling(name).get(each, set()) for each in spellings(cell)]
+            for name, cell in wanted.items()
+        ]
+        for place in set().union(*min(options, key=lambda sets: sum(map(len, sets)))):
+            is_alike = all(any(place in each for each in sets) for sets in options)
+            is_accepted[place] |= is_alike and found.kinds[place] == answer.kind
     return is_accepted
 
 
 def _cells(column: Column, rows: Ints) -> list[set[str]]:
     """The spellings of each cell, as it is typed and as `explain` shows it."""
     typed, shown = column.series.iloc[rows].tolist(), wording.cells_of(column, rows).tolist()
-    return [_spellings(a) | _spellings(b) for a, b in zip(typed, shown, strict=True)]
-
-
-def _spellings(cell: Any) -> set[str]:
-    """Texts that two cells share if a file could have made one of the other."""
-    found = {as_written(cell)}
-    if is_blank(cell) or found <= READ_AS_MISSING:
-        return found | {""}
-    if isinstance(cell, str):
-        with suppress(ValueError):
-            if _ISO_DATE.fullmatch(text := cell.strip()):
-                found.add(as_written(pd.Timestamp(text)))
-            else:
-                found.add(as_written(float(text.replace(",", "."))))
-    return found
-
-
-def as_written(cell: Any) -> str:
-    """A file keeps the text of a cell or a label, but not its type nor its last digits."""
-    if isinstance(cell, np.ndarray | list):
-        return str(tuple(np.asarray(cell).tolist()))
-    if is_blank(cell):
-        return ""
-    if isinstance(cell, date):
-        time = pd.Timestamp(cell)
-        return str(time.tz_convert("UTC") if time.tz else time)
-    if isinstance(cell, timedelta):
-        return str(pd.Timedelta(cell))
-    if is_number(cell) and abs(cell) < 1e300:
-        return f"{float(cell):.{15 if cell == int(cell) else 12}g}"
-    return printable(wording.text(cell, 15).strip())
+    return [spellings(a) | spellings(b) for a, b in zip(typed, shown, strict=True)]

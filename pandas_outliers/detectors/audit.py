@@ -1,6 +1,6 @@
 """`audit`: all the checks that suit a table, as one rule."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,13 +15,13 @@ from ..table.timeline import open_order
 from .answers import Answer, read_answers, without_accepted
 from .auto import Auto
 from .base import Detector, Fitted, Rule, Tags
-from .batches import Usual, changed_columns, unknowns
+from .batches import Training
 from .check import select_known
 from .codes import CodesOfTheTable
 from .contextual.detector import Repairs
 from .coordinates import Coordinates
 from .detection import CellDetection, Detection
-from .findings import judged_columns
+from .findings import Findings, judged_columns
 from .records.duplicates import Duplicates
 from .records.stray import Stray
 from .relations.detector import ConsistencyInAudit
@@ -29,6 +29,7 @@ from .series.flatline import Flatline
 from .series.slips import SlipsInTime
 from .series.stretch import StretchInAudit
 from .text.detector import Text
+from .usual import Usual
 
 # Each check of cells with the sorts of column that it takes, in the order in which they run. None
 # sees a stray row, or what an earlier check found to be no value, such as a code.
@@ -44,6 +45,8 @@ AUDIT: list[tuple[Rule, list[Purpose]]] = [
     (Flatline(), ["cells"]),
     (Repairs(), ["mixed cells"]),
 ]
+# A row is large where it is extreme in so many columns. `auto` scores 1 on its bound.
+_MANY_COLUMNS, _BARELY = 3, 1.5
 _NEEDS_ALL_ROWS = (
     "A fitted audit judges each row alone, so it seeks no totals, duplicates, falls of a running "
     "total or faults in time. A bare report() does."
@@ -57,9 +60,7 @@ Step: TypeAlias = tuple[Rule, list[Hashable]]
 class Learned(NamedTuple):
     stray: Rule
     steps: list[Step]
-    # Of every column that was not excluded, and the labels of those that a check reads.
-    usual: Mapping[Hashable, Usual]
-    read: Collection[Hashable]
+    columns: Training
     remarks: Sequence[str]
 
 
@@ -87,6 +88,12 @@ class Audit(Detector):
     def without_time(self) -> Rule:
         return replace(self, time=False)
 
+    def with_options(self, options: Mapping[str, Any]) -> Rule:
+        """Nothing is learned from accept=, so a fitted audit takes more of that at any call."""
+        if others := options.keys() - {"accept"}:
+            return super().with_options(dict.fromkeys(others))
+        return replace(self, accept=[self.accept, options["accept"]])
+
     def detect(self, table: Table) -> Detection:
         stray = Stray().detect(table.with_request(columns=None))
         steps, records, selection = self._steps(_without(stray, table).reading_dates())
@@ -109,53 +116,44 @@ class Audit(Detector):
             if check.tags.judges_text:
                 labels += [c.label for c in selection.columns if c.holds_numbers and not c.is_text]
         steps, detection, seen = _run(steps, records, selection, is_fitting=True)
-        offered = seen.offered if table.labels.is_unique else map(seen.column, _labels(steps))
+        read = list(dict.fromkeys(label for _, labels in steps for label in labels))
+        offered = seen.offered if table.labels.is_unique else map(seen.column, read)
         usual = {column.label: Usual.of(column, seen.groups) for column in offered}
-        learned = Learned(known_stray, steps, usual, _labels(steps), detection.remarks)
         labels = [column.label for column in detection.selection.columns]
+        watched = labels if selection.named else list(usual)
+        training = Training(usual, read, watched, seen.groups.sizes)
+        learned = Learned(known_stray, steps, training, detection.remarks)
         detection = without_accepted(_with_rows(detection, stray), self.answers)
         return Fitted(self, learned, table.groups.keys, labels), detection
 
     def judge(self, fitted: Fitted, table: Table) -> Detection:
         learned: Learned = fitted.state
-        stray, usual, read = learned.stray.detect(table), learned.usual, learned.read
+        stray, training = learned.stray.detect(table), learned.columns
         if table.stands_for(fitted.labels):
-            usual, read = {table.labels[0]: usual[fitted.labels[0]]}, [table.labels[0]]
-        columns, problems, unreadable = list[Column](), dict[Hashable, str](), set[int]()
-        for column in table.columns:
-            seen = column.blank if column.position in table.withheld else column
-            if column.label in read and seen is column:
-                readable, problem = usual[column.label].read(column)
-                seen = readable or column.blank
-                problems |= {column.label: problem} if problem else {}
-                unreadable |= set() if readable else {column.position}
-                if problem and not readable and usual[column.label].type:
-                    warn(f"{problem}.")
-            columns.append(seen)
-        batch = stray.plan.hide(table.reading(lambda column: columns[column.position]))
+            training = training.under_name(fitted.labels[0], table.labels[0])
+        batch, unreadable, problems = training.as_learned(table)
+        batch = stray.plan.hide(batch)
         selection = select_known(batch, fitted.labels)
         selection = replace(
             selection,
             columns=[column for column in selection.columns if column.position not in unreadable],
-            notes=selection.notes | dict.fromkeys(unreadable, "empty, or not as it was fitted"),
+            notes=selection.notes
+            | dict.fromkeys(table.groups.key_positions, "group key")
+            | dict.fromkeys(unreadable, "empty, or not as it was fitted"),
         )
         steps = [(rule, _present(rule, labels, batch)) for rule, labels in learned.steps]
         _, detection, without_codes = _run(steps, batch, selection, is_fitting=False)
-        changed = list(changed_columns(usual, problems, table, without_codes, fitted))
+        changed = training.changed_columns(table, without_codes, problems, fitted)
         # What could not be learned is still not checked.
-        remarks = [
-            *learned.remarks,
-            *(f"{each}." for each in problems.values()),
-            *detection.remarks,
-        ]
+        remarks = [*learned.remarks, *(f"{x}." for x in problems.values()), *detection.remarks]
         detection = replace(
-            _with_rows(detection, stray),
+            detection,
+            found=[*detection.found, *changed],
             remarks=list(dict.fromkeys(remarks)),
             asides=[*detection.asides, _NEEDS_ALL_ROWS],
-            unknowns=list(unknowns(usual, table, fitted)),
+            unknowns=list(training.unknowns(table, fitted)),
         )
-        detection = replace(detection, found=[*detection.found, *changed])
-        return without_accepted(detection, self.answers)
+        return without_accepted(_with_rows(detection, stray), self.answers)
 
     def _steps(self, table: Table) -> tuple[list[Step], Table, ColumnSelection]:
         """The checks that suit a table, the table in time order, and the columns to report on."""
@@ -204,10 +202,6 @@ def _present(rule: Rule, labels: list[Hashable], batch: Table) -> list[Hashable]
     return [column.label for column in columns if column.is_text or not rule.tags.judges_text]
 
 
-def _labels(steps: Sequence[Step]) -> list[Hashable]:
-    return list(dict.fromkeys(label for _, labels in steps for label in labels))
-
-
 def _run(
     steps: Sequence[Step], table: Table, selection: ColumnSelection, *, is_fitting: bool
 ) -> tuple[list[Step], CellDetection, Table]:
@@ -240,6 +234,25 @@ def _run(
     return done, _gathered(table, selection, [*with_bounds, *others], remarks), seen
 
 
+def _without_tails_of_large_rows(found: list[Findings], count: int) -> list[Findings]:
+    """A large city is large in many columns. Those that it barely exceeds add nothing."""
+    extremes = {x: x.flagged[x.kinds == "extreme"] for x in found if len(x.flagged)}
+    extremes = {each: rows for each, rows in extremes.items() if len(rows)}
+    if len(extremes) < _MANY_COLUMNS:
+        return found
+    columns, highest = np.zeros(count, np.intp), np.zeros(count)
+    for each, rows in extremes.items():
+        columns[rows] += 1
+        highest[rows] = np.maximum(highest[rows], each.scores[rows])
+    cutoffs = np.where(columns >= _MANY_COLUMNS, np.minimum(highest, _BARELY), 0)
+    return [
+        x.where((x.kinds != "extreme") | ~(x.scores[x.flagged] < cutoffs[x.flagged]))
+        if x in extremes
+        else x
+        for x in found
+    ]
+
+
 def _gathered(
     table: Table, selection: ColumnSelection, checks: list[CellDetection], remarks: list[str]
 ) -> CellDetection:
@@ -252,6 +265,7 @@ def _gathered(
     ]
     for check in checks:
         found = check.sparing(check.objecting(found))
+    found = _without_tails_of_large_rows(found, len(table))
     found = [each for each in found if each.about == "rows" or each.column.position in positions]
     columns = judged_columns(found)
     unjudged = positions - {column.position for column in columns}

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, NoReturn, TypeAlias
+from typing import Any, ClassVar, Literal, NoReturn, TypeAlias, cast
 
 from ..arrays import Ints
 from ..errors import silenced
@@ -126,6 +126,9 @@ class Fitted(Rule):
 
     def detect(self, table: Table) -> Detection:
         return self.detector.judge(self, table)
+
+    def with_options(self, options: Mapping[str, Any]) -> Rule:
+        return replace(self, detector=cast(Detector, self.detector.with_options(options)))
 
     def places(self, table: Table) -> Ints:
         """For each of the table's groups, its position among the learned ones, or -1."""

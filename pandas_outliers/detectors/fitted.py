@@ -8,7 +8,7 @@ from typing import Any
 from ..arrays import Ints
 from ..errors import listed, printable
 from ..table import Column, Keys, Table
-from .base import FITTED, Fitted, Rule, Tags
+from .base import FITTED, Rule, Tags
 from .detection import Detection
 from .fills import ColumnFills
 
@@ -99,14 +99,8 @@ class FittedRule(Rule):
         return replace(detection, selection=replace(detection.selection, named=True, single=single))
 
     def with_options(self, options: Mapping[str, Any]) -> Rule:
-        """Nothing is learned from accept=, so an audit takes more of that at any call."""
-        fitted = self._fitted
-        detector: Any = getattr(fitted, "detector", None)
-        if others := options.keys() - ({"accept"} if hasattr(detector, "accept") else set()):
-            return super().with_options(dict.fromkeys(others))
-        assert isinstance(fitted, Fitted)
-        detector = replace(detector, accept=[detector.accept, options["accept"]])
-        return replace(self, _fitted=replace(fitted, detector=detector))
+        """The same rule with more options. The verbs call this."""
+        return replace(self, _fitted=self._fitted.with_options(options))
 
     def _as_in_training(self, table: Table) -> Table:
         """One missing cell turns a batch of integers into floats, which must change no value."""

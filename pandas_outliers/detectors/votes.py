@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..stats.spreads import quantile
 
 BIN_ROWS = 8
@@ -194,6 +194,7 @@ class Outcome(NamedTuple):
     scores: Floats
     margin: Ints  # the keys that outvote the cell, less those that confirm it
     tally: Ints  # the one that gave the score, or -1
+    is_lone: Bools  # in its class of that tally
 
     @property
     def rank(self) -> Floats:
@@ -211,6 +212,7 @@ class Ballot(NamedTuple):
         levels = self.target.classes(rows)
         expected, scores = rows[:, self.target.column].copy(), np.zeros(len(rows))
         margin, decisive = np.zeros(len(rows), dtype=np.intp), np.full(len(rows), -1)
+        is_lone = np.zeros(len(rows), dtype=bool)
         for i, tally in enumerate(self.tallies):
             classes = tally.key.classes(rows)
             winner = np.where(levels < 0, -1, tally.winner[classes])
@@ -224,9 +226,10 @@ class Ballot(NamedTuple):
             margin[at] += found > OUTVOTED
             at, found = at[found > scores[at]], found[found > scores[at]]
             expected[at], scores[at], decisive[at] = self.target.values[winner[at]], found, i
+            is_lone[at] = tally.rows_with(classes[at], levels[at]) == 1
         is_confirmed = (margin < 0) | ((margin == 0) & (scores > OUTVOTED))
         expected[is_confirmed], scores[is_confirmed] = rows[is_confirmed, self.target.column], 0
-        return Outcome(expected, scores, margin, decisive)
+        return Outcome(expected, scores, margin, decisive, is_lone)
 
     def keys_against(self, rows: Floats, expected: Floats) -> Ints:
         """How many keys with levels give each row this value; 0 if its own may be meant.

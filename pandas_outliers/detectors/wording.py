@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, pick
+from ..profile.sides import FEWEST_FOR_A_SIGN
 from ..table import Column, Groups
 
 # The source of an expected value, in the reasons of rules that look along time.
@@ -46,7 +47,8 @@ def held_by(column: Column, guesses: Any) -> Any:
     """A model's guesses, as whole numbers and not below zero where the column's values are so."""
     if guesses is None or column.kind not in ("number", "boolean") or column.origin:
         return guesses
-    guesses = np.maximum(guesses, 0) if column.facts.lowest >= 0 else guesses
+    has_no_negatives = column.facts.lowest >= 0 and column.facts.present >= FEWEST_FOR_A_SIGN
+    guesses = np.maximum(guesses, 0) if has_no_negatives else guesses
     return np.rint(guesses) + 0.0 if column.is_integer else guesses
 
 

@@ -283,7 +283,8 @@ def _near_numbers(sides: Sides) -> Bools:
     ends, repeats, values = sides.ends, sides.repeats, OUTWARD * sides.ends
     found = np.zeros(ends.shape, dtype=bool)
     is_negative = (values < 0) & (OUTWARD < 0) & (repeats > 1)
-    is_negative &= (values == np.rint(values)) | (values == -0.99)
+    # Among fractions, the negative nines are -0.99 or -0.999.
+    is_negative &= (values == np.rint(values)) | is_nines(np.round(100 * values, 9))
     nines = is_nines(values[:_MOST_AT_AN_END]) & (ends[:_MOST_AT_AN_END] > 0)
     found[0, 0] = _is_a_default(sides) & sides.values.is_as_typed
     if not (is_negative[0].any() or nines.any()):

@@ -1,16 +1,21 @@
 """A table that the user hands back, such as saved bounds, after a file or a person has had it."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import listed, plain
+from ..arrays import is_number
+from ..errors import listed, plain, printable
 from .roles import UNNAMED
 
 # Text that pd.read_csv turns into a missing value, and that is a likely level too.
 READ_AS_MISSING = {"", "NA", "N/A", "n/a", "#N/A", "None", "null", "NULL", "nan", "NaN", "<NA>"}
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def read_lines(
@@ -55,6 +60,36 @@ def read_lines(
 
 def is_blank(cell: Any) -> bool:
     return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True
+
+
+def spellings(cell: Any) -> set[str]:
+    """Texts that two cells share if a file could have made one of the other."""
+    found = {as_written(cell)}
+    if found <= READ_AS_MISSING:
+        return found | {""}
+    if isinstance(cell, str):
+        with suppress(ValueError):
+            if ISO_DATE.match(text := cell.strip()):
+                found.add(as_written(pd.Timestamp(text)))
+            else:
+                found.add(as_written(float(text.replace(",", "."))))
+    return found
+
+
+def as_written(cell: Any) -> str:
+    """A file keeps the text of a cell or a label, but not its type nor its last digits."""
+    if isinstance(cell, np.ndarray | list):
+        return str(tuple(np.asarray(cell).tolist()))
+    if is_blank(cell):
+        return ""
+    if isinstance(cell, date):
+        time = pd.Timestamp(cell)
+        return str(time.tz_convert("UTC") if time.tz else time)
+    if isinstance(cell, timedelta):
+        return str(pd.Timedelta(cell))
+    if is_number(cell) and abs(cell) < 1e300:
+        return f"{float(cell):.{15 if cell == int(cell) else 12}g}"
+    return printable((hex(cell) if isinstance(cell, int) else str(cell)).strip())
 
 
 def _headings(names: list[Any], fields: Sequence[str], labels: Sequence[Hashable]) -> list[Any]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...profile.digits import COMPUTED_CHANCE, Digits
 from .model import Cells
 from .predictor import ABSURD
 from .repairs import MAX_SPAN, MIN_FACTOR, TIGHT_SPAN, span
@@ -13,10 +14,10 @@ from .repairs import MAX_SPAN, MIN_FACTOR, TIGHT_SPAN, span
 _CLEAR = 1.5
 # Close bounds rule out at least this share of the column's values.
 _RULED_OUT = 0.5
-# True exceptions to a key gather in its classes, where they leave many votes undecided.
-_DECIDED = 0.9
-# In powers of ten, how near to the prediction a moved decimal point must bring a value.
-_NEAR_POWER = 0.13
+# True exceptions to a key gather in its classes, where they leave many votes unclear.
+_DECIDED = 0.6
+# How near to the prediction a moved decimal point must bring a value, as a share of it.
+_SLIP_MISS = 0.35
 _RARE_ZEROS = 0.05
 _QUANTILES, _BINS = 64, 16
 # A habit takes so many misfits, and this share of those in their column.
@@ -28,21 +29,21 @@ class Closeness(NamedTuple):
 
     # Empty for a category.
     quantiles: Floats
-    # The ends of the values that fit their rows.
-    low: float
-    high: float
     has_close_bounds: bool
     has_close_keys: bool
-    has_few_misfits: bool
+    # None where it is no number, or has so many misfits that some look like slips by chance.
+    digits: Digits | None
     # By the bins of a value and of the expected one: whether that misfit is common.
     habits: Bools
     # Its two ends are neighbours, as those of a clock or a compass are. No prediction knows that.
     wraps: bool
 
     @classmethod
-    def learn(cls, values: Floats, cells: Cells, threshold: float) -> "Closeness":
-        votes = cells.scores[cells.tally >= 0]
-        has_close_keys = int((votes > threshold).sum()) >= _DECIDED * len(votes)
+    def learn(
+        cls, values: Floats, cells: Cells, digits: Digits | None, threshold: float
+    ) -> "Closeness":
+        is_decided = _are_clear_votes(cells, threshold)[cells.tally >= 0]
+        has_close_keys = int(is_decided.sum()) >= _DECIDED * len(is_decided)
         is_judged = ~np.isnan(values) & ~np.isnan(cells.lower)
         ordered = np.sort(values[is_judged])
         places = (np.arange(_QUANTILES) + 0.5) * len(ordered) // _QUANTILES
@@ -50,42 +51,49 @@ class Closeness(NamedTuple):
         ruled_out = _ruled_out(quantiles, cells.lower[is_judged], cells.upper[is_judged])
 
         is_misfit = is_judged & (cells.scores > threshold)
-        has_few = int(is_misfit.sum()) < _FEWEST_ALIKE
-        # What lies well beyond the values that fit is no habit, however often it comes.
-        fitting = values[is_judged & ~is_misfit]
-        low, high = fitting.min(initial=np.inf), fitting.max(initial=-np.inf)
-        is_misfit &= np.abs(values - np.clip(values, low, high)) <= (high - low) / _BINS
-        pairs = np.zeros((_BINS, _BINS))
-        np.add.at(pairs, _bins(quantiles, values[is_misfit], cells.expected[is_misfit]), 1)
-        is_near = np.abs(np.subtract.outer(np.arange(_BINS), np.arange(_BINS))) <= 1
-        habits = is_near @ pairs @ is_near >= max(_FEWEST_ALIKE, _SHARE_ALIKE * pairs.sum())
-        wraps = bool(habits[0, -2:].any() or habits[-1, :2].any()) or _is_clock(ordered)
+        digits = digits if is_misfit.sum() < _FEWEST_ALIKE else None
+        misfits, expected = values[is_misfit], cells.expected[is_misfit]
+        habits = _habits(quantiles, misfits, expected)
+        # A default value or a slip may lie at the other end too, and is no sign of a circle.
+        _, varied = np.unique(misfits, return_index=True)
+        power = np.log10(misfits[varied] / expected[varied])
+        varied = varied[~np.isclose(power, np.rint(power), rtol=0, atol=0.03)]
+        ends = _habits(quantiles, misfits[varied], expected[varied])
+        wraps = bool(ends[0, -2:].any() or ends[-1, :2].any()) or _is_clock(ordered)
         has_close_bounds = ruled_out.sum() >= _RULED_OUT * len(ordered)
-        return cls(quantiles, low, high, has_close_bounds, has_close_keys, has_few, habits, wraps)
+        return cls(quantiles, has_close_bounds, has_close_keys, digits, habits, wraps)
 
     def are_telling(self, values: Floats, cells: Cells, threshold: float) -> Bools:
         """For cells that score above the threshold."""
-        expected, lower, upper, scores, tally = cells
+        expected, lower, upper, scores, tally, _ = cells
         is_clear, width = scores > _CLEAR * threshold, span(lower, upper)
         is_close = self.has_close_bounds & (_ruled_out(self.quantiles, lower, upper) >= _RULED_OUT)
         is_close |= width < TIGHT_SPAN
-        # A value of quite another size needs less: a row that tells its size, or an odd column too.
+        # For a value of quite another size, it is enough that the row tells the size.
         beyond = values / np.clip(values, lower, upper)
-        is_gross = (beyond >= MIN_FACTOR) | (beyond <= 1 / MIN_FACTOR)
-        is_gross &= (width < MAX_SPAN) | (values < self.low) | (values > self.high)
-        # So does a lone misfit that a decimal point would put right.
-        power = np.log10(values / expected)
-        is_gross |= (
-            self.has_few_misfits
-            & (np.abs(power - np.rint(power)) < _NEAR_POWER)
-            & (np.abs(power) > 0.5)
-        )
-        is_habit = self.habits[_bins(self.quantiles, values, expected)] | self.wraps
-        by_number = ((is_close & is_clear) | is_gross | (scores > ABSURD)) & ~is_habit
-        # A rare zero where the row needs an amount may be a code, and codes recur.
-        if not self.wraps and np.count_nonzero(self.quantiles == 0) <= _RARE_ZEROS * _QUANTILES:
+        is_gross = ((beyond >= MIN_FACTOR) | (beyond <= 1 / MIN_FACTOR)) & (width < MAX_SPAN)
+        if self.digits:
+            slips = self.digits.slips(values, expected)
+            is_gross |= (slips.miss < _SLIP_MISS) & (slips.chance <= COMPUTED_CHANCE)
+        is_habit = self.habits[_bins(self.quantiles, values, expected)]
+        by_number = (is_close & is_clear & ~is_habit) | is_gross | (scores > ABSURD)
+        # A rare zero where the row needs an amount may be a code.
+        if np.count_nonzero(self.quantiles == 0) <= _RARE_ZEROS * _QUANTILES:
             by_number |= (values == 0) & (lower > np.abs(expected) / 10)
-        return np.where(tally >= 0, self.has_close_keys, by_number | np.isinf(scores))
+        by_number &= not self.wraps
+        by_vote = _are_clear_votes(cells, threshold) & self.has_close_keys
+        return np.where(tally >= 0, by_vote, by_number | np.isinf(scores))
+
+
+def _are_clear_votes(cells: Cells, threshold: float) -> Bools:
+    return cells.scores > np.where(cells.is_lone, threshold, _CLEAR * threshold)
+
+
+def _habits(quantiles: Floats, misfits: Floats, expected: Floats) -> Bools:
+    pairs = np.zeros((_BINS, _BINS))
+    np.add.at(pairs, _bins(quantiles, misfits, expected), 1)
+    is_near = np.abs(np.subtract.outer(np.arange(_BINS), np.arange(_BINS))) <= 1
+    return np.asarray(is_near @ pairs @ is_near >= max(_FEWEST_ALIKE, _SHARE_ALIKE * len(misfits)))
 
 
 def _is_clock(ordered: Floats) -> bool:

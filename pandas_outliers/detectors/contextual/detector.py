@@ -177,11 +177,14 @@ class Repairs(Contextual):
         closeness, repairers = [], []
         for group, own in enumerate(table.groups.members()):
             model, rows, cells = state.models[group], predicted.rows[own], predicted.cells.take(own)
+            own_digits = {place: each[group] for place, each in digits.items()}
             known = [
-                Closeness.learn(values, cells.take(slice(None), place), self.threshold)
-                for place, values in enumerate(rows.T)
+                Closeness.learn(
+                    values, cells.take(slice(None), i), own_digits.get(i), self.threshold
+                )
+                for i, values in enumerate(rows.T)
             ]
-            own_digits = {i: each[group] for i, each in digits.items() if not known[i].wraps}
+            own_digits = {i: each for i, each in own_digits.items() if not known[i].wraps}
             closeness.append(known)
             repairers.append(
                 Repairer.learn(model, rows, cells, own_digits, self.threshold) if model else None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, Rows, shuffled
+from ...arrays import Bools, Floats, Ints, Rows, shuffled
 from ...errors import CannotRun, TooFewRows
 from ...parallel import blocks, in_threads
 from ..votes import OUTVOTED, Ballot, LevelKey, learn_ballots
@@ -31,11 +31,13 @@ class Cells(NamedTuple):
     upper: Floats
     scores: Floats
     tally: NDArray[np.int8]  # which of its column's tallies voted against a cell, or -1
+    is_lone: Bools  # no other row with that key has its level
 
     @classmethod
     def blank(cls, shape: tuple[int, ...]) -> "Cells":
         expected, lower, upper, scores = (np.full(shape, np.nan, order="F") for _ in range(4))
-        return cls(expected, lower, upper, scores, np.full(shape, -1, np.int8, order="F"))
+        tally, is_lone = np.full(shape, -1, np.int8, order="F"), np.zeros(shape, bool, order="F")
+        return cls(expected, lower, upper, scores, tally, is_lone)
 
     def take(self, rows: Rows, columns: int | slice = slice(None)) -> "Cells":
         return Cells._make(field[rows, columns] for field in self)
@@ -143,6 +145,7 @@ class Model:
                 outcome.scores[present],
             )
             cells.tally[cell] = np.where(outcome.scores > 0, outcome.tally, -1)[present]
+            cells.is_lone[cell] = outcome.is_lone[present]
             rank = outcome.rank
             worst, worst_rank = (
                 np.where(rank > worst_rank, column, worst),

@@ -30,7 +30,7 @@ MIN_USUAL_SIZE = (
 ROWS_PER_LEVEL = 200  # categories are learned on more rows if they have many levels
 REFINED_FROM = 1.5  # in a longer table the trees, which are slow, skip the cells that score less
 # So far beyond the range that was learned from, in such ranges, a cell is new but not yet absurd.
-NEW = (0.1, 0.5)
+NEW_FROM, NEW_UP_TO = 0.1, 0.5
 ROUNDS = 3
 FILL_ROUNDS = 3
 MIN_KEPT = 0.7  # the share of rows that must remain, if those with a wrong cell are left out
@@ -100,27 +100,29 @@ class NumberModel:
             for curved in (mean, mean - threshold * below, mean + threshold * above)
         )
         lower, upper = np.minimum(one_end, other_end), np.maximum(one_end, other_end)
-        lower, upper = self._where_lost(rows[:, : len(self.local)], aside, lower, upper)
+        lower, upper = self._widened_where_unknown(rows[:, : len(self.local)], aside, lower, upper)
         # A curve knows nothing of a floor such as zero, so stay within what was seen if possible.
         expected = np.clip(np.clip(expected, *self.seen), lower, upper)
         return expected, lower, upper, np.abs(forecast.errors())
 
-    def _where_lost(
+    def _widened_where_unknown(
         self, values: Floats, aside: Bools, lower: Floats, upper: Floats
     ) -> tuple[Floats, Floats]:
-        """Well beyond the rows that it learned from, a curve may bend anywhere.
+        """Where a predictor is well beyond all that were learned from, a curve may bend anywhere.
 
         There, and where it leaves the column's range, the bounds are those of the column.
         """
         (low, high), (least, most) = self.learned, self.seen
         beyond = np.abs(values - np.clip(values, low, high)) / (high - low)
-        is_new = ~aside & (beyond > NEW[0]) & (beyond < NEW[1])
-        is_lost = is_new.sum(axis=1, keepdims=True) > is_new
-        is_lost |= ((upper < least) | (lower > most)) & (values >= least) & (values <= most)
+        is_new = ~aside & (beyond > NEW_FROM) & (beyond < NEW_UP_TO)
+        is_unknown = np.zeros_like(is_new)
+        for column, predictors in enumerate(self.telling if is_new.any() else ()):
+            is_unknown[:, column] = is_new[:, [i for i in predictors if i < len(low)]].any(axis=1)
+        is_unknown |= ((upper < least) | (lower > most)) & (values >= least) & (values <= most)
         margin = (most - least) / 2
         return (
-            np.where(is_lost, np.fmin(lower, least - margin), lower),
-            np.where(is_lost, np.fmax(upper, most + margin), upper),
+            np.where(is_unknown, np.fmin(lower, least - margin), lower),
+            np.where(is_unknown, np.fmax(upper, most + margin), upper),
         )
 
     def _blame(self, rows: Floats) -> tuple[Floats, Bools, Expectation]:

@@ -106,7 +106,7 @@ class Predictions:
                 scores[row] = np.nextafter(self.threshold, np.inf)
                 lower[row], upper[row] = repair.bounds
                 expected[row] = np.clip(expected[row], *repair.bounds)
-        return Cells(expected, lower, upper, scores, cells.tally)
+        return cells._replace(expected=expected, lower=lower, upper=upper, scores=scores)
 
     def _excused(self, place: int, cells: Cells, repairs: dict[int, Repair]) -> Cells:
         """The bounds of such a cell stretch to hold it."""

@@ -15,7 +15,7 @@ from ...lazy import cached_property
 from ...stats.fence import Fence, FenceOptions
 from ...table import Column, Table, select
 from ...table.groups import Keys, distinct_keys
-from ...table.lines import READ_AS_MISSING, read_lines
+from ...table.lines import ISO_DATE, READ_AS_MISSING, read_lines
 from ..base import Fitted, Rule, Tags
 from ..check import ColumnCheck
 from ..detection import Detection
@@ -23,7 +23,6 @@ from ..findings import Findings
 from .base import KnownFence, beyond
 
 FIELDS = ("column", "lower", "upper")
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class BoundsTable:
@@ -162,7 +161,7 @@ def _parse(column: Column, cell: Any, side: str) -> Any:
     text = cell.strip()
     if text in READ_AS_MISSING or text == "NaT":
         return None
-    if column.kind == "datetime" and _ISO_DATE.match(text):
+    if column.kind == "datetime" and ISO_DATE.match(text):
         return text
     if column.kind == "timedelta" and re.search(r"[a-z:]|^-?P", text):
         return text
@@ -190,7 +189,7 @@ def _read_keys(name: Hashable, keys: pd.Series, in_data: pd.Index) -> pd.Index:
     kind = getattr(in_data, "categories", in_data).dtype.kind
     if kind == "m":
         return pd.Index(pd.to_timedelta(keys))
-    if kind == "M" and all(map(_ISO_DATE.match, texts)):
+    if kind == "M" and all(map(ISO_DATE.match, texts)):
         has_zone = pd.Timestamp(texts.iloc[0]).tz is not None
         return pd.Index(pd.to_datetime(keys, format="ISO8601", utc=has_zone))
     by_text = {str(key): key for key in seen if not isinstance(key, str)}

@@ -123,7 +123,7 @@ class _Records:
                     and 2 * len(rows) > len(self.rows)
                     and self._is_key(key, repeats)
                 ):
-                    yield repeats, f"in {_names(key)}, a key of the other rows, but not in all else"
+                    yield from self._in(repeats, f"{_names(key)}, a key of the other rows")
                 return
 
     def times(self) -> Found:
@@ -139,7 +139,14 @@ class _Records:
             c.role == "level" and repeats.all_differ_in(c) for c in self.own
         ):
             kept = repeats.where(~_may_be_a_clock_change(source, repeats.rows))
-            yield kept, "in its time, which is otherwise regular, but not in all else"
+            yield from self._in(kept, "its time, which is otherwise regular")
+
+    def _in(self, repeats: Repeats, what: str) -> Found:
+        differ = ~np.isin(
+            repeats.rows, self.agreement.repeats(self.fields, np.unique(repeats)).rows
+        )
+        yield repeats.where(differ), f"in {what}, but not in all else"
+        yield repeats.where(~differ), "exactly"
 
     def _is_key(self, key: Sequence[Column], repeats: Repeats) -> bool:
         # A further level may complete the key, as the second game of a day does.

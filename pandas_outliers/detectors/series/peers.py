@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, subsample
-from ...table import Column, Groups
+from ...table import Column, Table
 from .base import Track
 from .excursions import Stretches
 from .readings import members, quantile_of_rows, runs_of
@@ -21,13 +21,13 @@ _PARTED = 6
 
 
 def find_peers(
-    judged: Sequence[Column], others: Sequence[Column], groups: Groups
+    judged: Sequence[Column], others: Sequence[Column], table: Table
 ) -> dict[Hashable, list[Column]]:
     """For each column, those that may agree with it. With just one, either could be wrong."""
     columns = [c for c in dict.fromkeys([*judged, *others]) if c.kind == "number"]
-    if len(columns) < 3 or len(columns[0].values) < 3:
+    if len(columns) < 3 or len(rows := table.timeline.rows) < 3:
         return {}
-    rows = subsample(len(columns[0].values), _ROWS_COMPARED)
+    rows, groups = rows[subsample(len(rows), _ROWS_COMPARED)], table.groups
     ids = groups.row_ids[rows]
 
     def centred(lines: Floats) -> Floats:

@@ -41,9 +41,7 @@ class Stretch(SeriesDetector):
     def learn(self, table: Table, columns: list[Column]) -> Mapping[Hashable, Any]:
         others = table.with_request(columns=None)
         is_usable = not table.is_series and table.labels.is_unique
-        peers = find_peers(
-            columns, select_any(others, "cells").columns if is_usable else [], table.groups
-        )
+        peers = find_peers(columns, select_any(others, "cells").columns if is_usable else [], table)
         return {column.label: peers.get(column.label, []) for column in columns}
 
     def find_in(self, state: list[Column], column: Column, table: Table, places: Ints) -> Findings:

@@ -148,14 +148,14 @@ def is_common_typo(text: str, level: str) -> bool:
     return unicodedata.east_asian_width(touched) != "W" and not (is_dropped and not before)
 
 
-def makes_no_name(text: str, level: str) -> bool:
+def is_typo_even_in_a_name(text: str, level: str) -> bool:
     """Whether one edit is a typo even among names, unlike that of Alan and Allan, or a plural."""
     are_ends_alike = all(a[-1] == b[-1] for a, b in zip(text.split(), level.split(), strict=False))
     return (
         "".join(_TOKEN.findall(text)) == "".join(_TOKEN.findall(level))
         or has_stray_letter(text, level)
         or (len(text) == len(level) and is_common_typo(text, level))
-        or (len(level) > _LONGEST_NAME and are_ends_alike)
+        or (len(level) > _LONGEST_NAME and are_ends_alike and text[0] == level[0])
     )
 
 

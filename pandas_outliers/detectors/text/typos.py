@@ -214,7 +214,7 @@ class Typos:
             return None
         typos = [other for other in near if edits.is_common_typo(key, other)]
         level = self._tidy[(typos or near)[0]]
-        if not (self._has_known_levels or edits.makes_no_name(key, edits.tidy(level))):
+        if not (self._has_known_levels or edits.is_typo_even_in_a_name(key, edits.tidy(level))):
             return None
         if len(typos) != 1 or count > _MOST_REPEATS or not self.has_levels or self._crowding[1]:
             return self._possible(text, level)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...detectors.findings import Findings
+from ...detectors.fitted import FittedRule
 from ...detectors.kinds import ERROR, KINDS
 from ...table import Table
 
@@ -78,7 +79,8 @@ class Adviser:
 
     def _narrowed(self, positions: set[int]) -> str:
         """Code for `columns=` that names just these, or "" if the rule may need the others too."""
-        if self.table.is_series or not self._is_named("audit"):
+        is_fitted_audit = isinstance(self.rule, FittedRule) and self.rule.name == "audit"
+        if self.table.is_series or not (self._is_named("audit") or is_fitted_audit):
             return ""
         return f"[{', '.join(map(self._name, sorted(positions)))}]"
 

@@ -21,7 +21,7 @@ from ...verb import Verb
 from ..explain import Explain, explained
 from . import excerpts, page
 from .advice import Adviser
-from .entries import Entry, as_table, find, with_columns_for_their_cells
+from .entries import Entry, as_table, find, fold_changed_columns
 from .misread import misread
 from .report import Report
 from .workbook import FlaggedRows
@@ -53,7 +53,7 @@ class Reporting(Verb):
         adviser = Adviser(table, self.rule, self.options or {}, has_strays)
         by_class = None if self.target is None else _by_class(table, self.target, detection.rows)
         every = find(detection, adviser)
-        findings = with_columns_for_their_cells(every)
+        findings = fold_changed_columns(every)
         strange, reasons, remarks = _strange_rows(detection, every)
         left_out = {
             table.columns[i].name: note for i, note in sorted(detection.selection.notes.items())

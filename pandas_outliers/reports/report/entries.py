@@ -8,7 +8,7 @@ import pandas as pd
 from ...arrays import Ints
 from ...detectors.detection import Detection
 from ...detectors.findings import Findings
-from ...detectors.kinds import CHANGED, GRADES, KINDS, UNUSUAL
+from ...detectors.kinds import CHANGED, ERROR, GRADES, KINDS, UNUSUAL
 from ...errors import printable
 from ...lazy import cached_property
 from ...table.column import series_of
@@ -47,7 +47,9 @@ class Entry:
     @cached_property
     def example(self) -> str:
         reason = printable(self.result.reasons[int(self.places[0])])
-        covered = ", ".join(each.counted for each in self.covered)
+        covered = ", ".join(
+            x.counted + (" that clean() changes" if x.grade == ERROR else "") for x in self.covered
+        )
         return f"{reason}. Its cells hold {covered}" if covered else reason
 
     @property
@@ -95,7 +97,7 @@ def find(detection: Detection, adviser: Adviser) -> list[Entry]:
     return sorted(findings, key=rank)
 
 
-def with_columns_for_their_cells(findings: list[Entry]) -> list[Entry]:
+def fold_changed_columns(findings: list[Entry]) -> list[Entry]:
     """A column in another unit is one finding, and not thousands of extreme values."""
     changed = {each.result.column.position for each in findings if each.kind == CHANGED}
     covered = [

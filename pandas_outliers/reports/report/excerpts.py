@@ -85,7 +85,7 @@ def labels(table: Table, rows: Ints) -> list[str]:
 
 
 def _is_named(column: Column, reason: str) -> bool:
-    """Reasons have the words "a" and "value" too, but never before a value or an operator."""
+    """A column called "a" or "value" is not meant by the phrase "a typical value"."""
     name = re.escape(column.name)
     pattern = rf"(?<!\w)(?<!typical ){name}(?!\w)(?! (typical|code|missing|slipped|wrong|row))"
     return column.name in reason and re.search(pattern, reason) is not None

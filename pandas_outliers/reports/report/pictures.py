@@ -190,7 +190,7 @@ def _levels(finding: Entry) -> Picture:
     cells = result.column.series
     bad = _commonest(cells.iloc[finding.rows], 3)
     if result.column.holds_numbers:
-        good = [("dates" if result.column.is_time else "numbers", int(result.good.sum()))]
+        good = [("dates" if result.column.is_time else "numbers", int(result.column.usable.sum()))]
     else:
         # The level that a typo stands for matters more than the commonest.
         meant = cells[result.good & cells.isin(result.suggestions[finding.places[:1]]).to_numpy()]

@@ -12,11 +12,11 @@ import pandas as pd
 
 from ...arrays import is_number
 from ...detectors import wording
-from ...detectors.answers import WHY, as_written
+from ...detectors.answers import WHY
 from ...detectors.kinds import ERROR, KINDS, SUSPECT, UNUSUAL
 from ...errors import printable
 from ...table import Table
-from ...table.lines import is_blank
+from ...table.lines import as_written, is_blank
 from .entries import Entry
 
 # More would not be read, and takes a spreadsheet program long to open.
@@ -167,6 +167,7 @@ def _cell(sheet: Any, value: Any) -> Any:
     is_plain_day = (
         isinstance(value, date) and value.year >= 1900 and not getattr(value, "tzinfo", None)
     )
+    is_plain_day = is_plain_day and not getattr(value, "microsecond", 0)
     if is_plain_day and isinstance(value, datetime) and value.time() == datetime.min.time():
         value = value.date()
     if is_plain_day or isinstance(value, bool) or (is_number(value) and abs(value) < 1e15):
