@@ -129,3 +129,11 @@ def test_a_new_value_in_an_unrelated_column_hides_no_error():
     rule = tight().assign(u=rng(1).uniform(0, 100, 3000)).outliers.fit("audit")
     batch = pd.DataFrame({"x": 110, "y": 390, "z": 330, "u": [50, 115, 140]})
     assert batch.outliers.detect(rule)["y"].all()
+
+
+def test_equal_steps_of_whole_readings_are_no_filled_line():
+    steps = rng(0).integers(-3, 4, 600).astype(float)
+    steps[300:315] = -1
+    level = pd.Series(500 + steps.cumsum(), pd.date_range("2020", periods=600))
+    level.iloc[[5, 90, 500]] += 0.1
+    assert not level.outliers.stretch().any()

@@ -200,3 +200,9 @@ def test_a_long_frame_is_drawn_along_time_with_counts_per_group():
 def test_stray_white_space_can_be_seen(typed, shown):
     df = pd.DataFrame({"city": ["New York"] * 99 + ["Boston"] * 100 + [typed]})
     assert df.outliers.report().to_html().count(shown) == 4
+
+
+def test_stray_white_space_can_be_seen_in_a_long_text():
+    text = "Do you support the inquiry? " * 4 + "Say why"
+    html = pd.DataFrame({"question": [text] * 99 + [text + " "]}).outliers.report().to_html()
+    assert html.count("Say why␣") == 3

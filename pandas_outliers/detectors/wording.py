@@ -47,9 +47,10 @@ def held_by(column: Column, guesses: Any) -> Any:
     """A model's guesses, as whole numbers and not below zero where the column's values are so."""
     if guesses is None or column.kind not in ("number", "boolean") or column.origin:
         return guesses
-    has_no_negatives = column.facts.lowest >= 0 and column.facts.present >= FEWEST_FOR_A_SIGN
-    guesses = np.maximum(guesses, 0) if has_no_negatives else guesses
-    return np.rint(guesses) + 0.0 if column.is_integer else guesses
+    facts = column.facts
+    is_shown = facts.present >= FEWEST_FOR_A_SIGN
+    guesses = np.maximum(guesses, 0) if is_shown and facts.lowest >= 0 else guesses
+    return np.rint(guesses) + 0.0 if column.is_integer or (is_shown and facts.whole) else guesses
 
 
 def decoded_bounds(column: Column, pair: tuple[Floats, Floats]) -> tuple[Any, Any]:
@@ -120,8 +121,18 @@ def row_label(label: Any) -> str:
 
 
 def quoted(cell: Any) -> str:
-    words = text(cell, 15)
+    words = from_stray_space(text(cell, 15), _LONGEST_QUOTE)
     return f'"{words}"' if len(words) <= _LONGEST_QUOTE else f'"{words[: _LONGEST_QUOTE - 3]}..."'
+
+
+def from_stray_space(words: str, most: int) -> str:
+    """Without the start of a long text, if its stray white space would otherwise be cut off."""
+    stray = _STRAY_SPACE.search(words) if len(words) > most else None
+    return (
+        f"…{words[stray.start() - most // 2 :]}"
+        if stray and stray.end() > most - 3 and stray.start() > most // 2
+        else words
+    )
 
 
 def with_visible_spaces(words: str) -> str:

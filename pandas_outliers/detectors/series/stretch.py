@@ -176,5 +176,8 @@ def _lines(track: Track) -> Stretches:
 
 
 def _least_difference(rows: Floats) -> Floats:
+    """A few fractions do not make a series of whole numbers any finer."""
     differences = np.diff(rows, axis=1, append=np.inf)
-    return np.asarray(np.fmin.reduce(np.where(differences > 0, differences, np.inf), axis=1))
+    least = np.fmin.reduce(np.where(differences > 0, differences, np.inf), axis=1)
+    are_whole = ((rows % 1 == 0) & (rows != 0)).sum(axis=1) > (rows % 1 > 0).sum(axis=1)
+    return np.asarray(np.maximum(least, are_whole))

@@ -18,7 +18,7 @@ _TO_SHAPE = bytes.maketrans(
     b"9" * 10 + b"a" * 180,
 )
 # Names have spaces, initials and apostrophes.
-_LETTERS, _DIGITS = re.compile(rb"a+(?:[ .']+a+)*\.?"), re.compile(rb"9+")
+_LETTERS, _DIGITS = re.compile(rb"a+(?:[ .'_]+a+)*\.?"), re.compile(rb"9+")
 _PADDED = re.compile(r"(?<![\d.,])0\d")
 # A format prevails on this share of the cells. Other formats that share more than `_RARE` of the
 # cells are part of the column's design, as the letter in a course number is.

@@ -90,9 +90,10 @@ def find(detection: Detection, adviser: Adviser) -> list[Entry]:
             findings.append(Entry(result, kind, order[result.kinds[order] == kind], advice))
     kinds = sorted(KINDS, key=lambda kind: GRADES.index(KINDS[kind].grade))
 
-    def rank(entry: Entry) -> tuple[int, float, int]:
-        surprise = entry.surprise if entry.grade == UNUSUAL else 0
-        return kinds.index(entry.kind), -surprise, -len(entry.places)
+    def rank(entry: Entry) -> tuple[int, float, float]:
+        if entry.grade != UNUSUAL:
+            return kinds.index(entry.kind), -len(entry.places), 0
+        return kinds.index(entry.kind), -entry.surprise, -entry.result.scores[entry.rows[0]]
 
     return sorted(findings, key=rank)
 

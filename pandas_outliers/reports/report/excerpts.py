@@ -9,6 +9,7 @@ import numpy as np
 from ...arrays import Ints
 from ...detectors import wording
 from ...table import Column, Table
+from ...table.lines import as_written
 from ...table.roles import is_named_as_key
 from .entries import Entry
 
@@ -32,13 +33,17 @@ def identifying(table: Table) -> list[Column]:
     source, offered = table.timeline.source, table.offered
     positions = {*table.groups.key_positions, *([source.position] if source else [])}
     columns = [column for column in offered if column.position in positions]
-    names = (
-        c for c in offered[:50] if c.role in ("identifier", "free text") or is_named_as_key(c.label)
+    return columns or next(([column] for column in offered[:50] if _names_its_rows(column)), [])
+
+
+def _names_its_rows(column: Column) -> bool:
+    if column.role not in ("identifier", "free text") and not is_named_as_key(column.label):
+        return False
+    some = column.series.iloc[:1000]
+    is_short = (
+        np.median([len(wording.text(cell, 6)) for cell in some.iloc[:50]] or 0) <= _LONGEST_CELL
     )
-    first = slice(1000)
-    return columns or next(
-        ([c] for c in names if 2 * c.series.iloc[first].nunique() > len(c.series.iloc[first])), []
-    )
+    return bool(is_short and 2 * some.map(as_written).nunique() > len(some))
 
 
 def of_finding(entries: Sequence[Entry], table: Table, identity: Sequence[Column]) -> Excerpt:
@@ -93,13 +98,15 @@ def _is_named(column: Column, reason: str) -> bool:
 
 def _cells(column: Column, rows: Ints) -> list[str]:
     cells = column.series.iloc[rows].astype(object)
+    if column.role == "identifier" and column.series.dtype.kind == "f":
+        cells = cells.map(as_written)
     return [wording.shortened(column.name, _LONGEST_CELL), *map(_short, cells)]
 
 
 def _short(cell: object) -> str:
     if isinstance(cell, int) and abs(cell) < 1e40:
         return str(cell)
-    text = wording.text(cell, 6).removesuffix(" 00:00:00")
+    text = wording.from_stray_space(wording.text(cell, 6).removesuffix(" 00:00:00"), _LONGEST_CELL)
     return wording.shortened(wording.with_visible_spaces(text), _LONGEST_CELL)
 
 

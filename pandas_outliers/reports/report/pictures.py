@@ -18,7 +18,7 @@ WIDTH, HEIGHT = 340, 116
 # The frame of the data. A title stands above it, and the scales to its left and below.
 _LEFT, _RIGHT, _TOP, _BASE = 56, WIDTH - 8, 22, 98
 # The room beside a break in an axis, for values that are far off.
-_GUTTER, _LOW_GUTTER = 52, 16
+_GUTTER, _LOW_GUTTER = 62, 16
 _BINS, _MOST_POINTS, _MOST_LEVELS = 36, 150, 5
 # These are seen beside their neighbours, and any other kind in the whole of its series.
 _LOCAL = ("spike", "stretch", "stuck", "shift")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ MOST_ROWS, MOST_CELLS = 10_000, 500_000
 _MOST_COLUMNS, _LONGEST_TEXT = 16_384, 32_767
 _COLOURS = {ERROR: "F4B6B0", SUSPECT: "FBD9A5", UNUSUAL: "FFF3B0"}
 _WIDTHS = {"column": 20, "kind": 15, "example": 55, "advice": 32}
-_REASON_WIDTH, _WIDEST = 45, 30
+_REASON_WIDTH, _WIDEST = 60, 30
+_LINE_HEIGHT, _MOST_LINES = 15, 8
 # The position that stands for a whole row.
 _ROW = -1
 
@@ -85,9 +87,12 @@ def _write_findings(sheet: Any, findings: pd.DataFrame) -> None:
 
     headings, wrapped = [*findings, "accept"], Alignment(vertical="top", wrap_text=True)
     _begin(sheet, headings, [_WIDTHS.get(each, 9) for each in headings], len(findings), "A2")
-    for line in findings.to_dict("records"):
+    for number, line in enumerate(findings.to_dict("records"), 2):
+        # Not every program fits a row's height to its wrapped text.
+        lines = max(len(wrap(str(line[name]), width - 3)) for name, width in _WIDTHS.items())
+        sheet.row_dimensions[number].height = _LINE_HEIGHT * min(lines, _MOST_LINES)
         cells = {name: _cell(sheet, value) for name, value in line.items()}
-        cells["share"].number_format, cells["grade"].fill = "0.0%", _fill(line["grade"])
+        cells["share"].number_format, cells["grade"].fill = "0.00%", _fill(line["grade"])
         for cell in cells.values():
             cell.alignment = wrapped
         sheet.append(list(cells.values()))
@@ -147,7 +152,7 @@ def _begin(sheet: Any, headings: list[Any], widths: list[int], lines: int, froze
     sheet.data_validations.append(answers)
     cells = [_cell(sheet, heading) for heading in headings]
     for cell in cells:
-        cell.font = Font(bold=True)
+        cell.font = Font("Calibri", 11, bold=True)
     sheet.append(cells)
 
 
