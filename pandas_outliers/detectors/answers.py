@@ -53,10 +53,11 @@ def read_answers(given: Any) -> list[Answer]:
     parts = list(given.values()) if isinstance(given, Mapping) else given
     if isinstance(parts, list | tuple):
         return [answer for part in parts if part is not None for answer in read_answers(part)]
-    if isinstance(given, pd.DataFrame) and given.shape == (0, 0):
+    if isinstance(given, pd.DataFrame) and not len(given):
         return []
-    is_of_rows = any(str(name).startswith(WHY) for name in getattr(given, "columns", ()))
-    fields = ["accept"] if is_of_rows else _FIELDS
+    headings = map(str, getattr(given, "columns", ()))
+    flagged = [name.removeprefix(WHY).strip() for name in headings if name.startswith(WHY)]
+    fields, is_of_rows = ["accept", *flagged] if flagged else _FIELDS, bool(flagged)
     lines = read_lines(given, "accept", fields, lambda x: is_of_rows or plain(x) in KINDS)
     if "accept" in lines:
         lines = lines[np.array([bool(_YES.fullmatch(plain(x))) for x in lines["accept"]], bool)]

@@ -1,6 +1,7 @@
 """A table that the user hands back, such as saved bounds, after a file or a person has had it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
@@ -52,7 +53,8 @@ def read_lines(
         )
     if not lines.columns.is_unique:
         raise ValueError(f"{option}= has duplicate column names. Keep one of each.")
-    lines = lines.drop(columns=[x for x in lines if x == "" or UNNAMED.fullmatch(str(x))])
+    unnamed = [name for name in lines if name == "" or UNNAMED.fullmatch(str(name))]
+    lines = lines.drop(columns=[name for name in unnamed if name not in fields])
     # A blank line that is all there is stands for an unnamed Series without bounds.
     is_filled = np.any([~lines[name].map(is_blank).to_numpy(bool) for name in lines], axis=0)
     return lines[is_filled].copy() if len(lines) > 1 else lines
@@ -89,7 +91,8 @@ def as_written(cell: Any) -> str:
         return str(pd.Timedelta(cell))
     if is_number(cell) and abs(cell) < 1e300:
         return f"{float(cell):.{15 if cell == int(cell) else 12}g}"
-    return printable((hex(cell) if isinstance(cell, int) else str(cell)).strip())
+    text = hex(cell) if isinstance(cell, int) and not isinstance(cell, bool) else str(cell)
+    return printable(unicodedata.normalize("NFC", text).strip())
 
 
 def _headings(names: list[Any], fields: Sequence[str], labels: Sequence[Hashable]) -> list[Any]:
