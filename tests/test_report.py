@@ -182,6 +182,7 @@ def test_example_rows_have_the_identifier_and_the_columns_of_the_reason():
     df.loc[7, "total"] += 13
     html = df.outliers.report().to_html()
     assert {"order_id", "c0", "c9", "total"} <= set(re.findall("<th>(.*?)</th>", html))
+    assert "<th>order_id" in df.assign(shop=df.index % 2).outliers.report(by="shop").to_html()
     assert html.count("<hr>") == 1, "one broken row is one section"
 
 

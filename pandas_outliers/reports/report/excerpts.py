@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def identifying(table: Table) -> list[Column]:
     source, offered = table.timeline.source, table.offered
     positions = {*table.groups.key_positions, *([source.position] if source else [])}
     columns = [column for column in offered if column.position in positions]
-    return columns or next(([column] for column in offered[:50] if _names_its_rows(column)), [])
+    others = (column for column in offered[:50] if column.position not in positions)
+    return [*columns, *islice(filter(_names_its_rows, others), 1)]
 
 
 def _names_its_rows(column: Column) -> bool:
