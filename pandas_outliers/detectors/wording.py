@@ -47,10 +47,9 @@ def held_by(column: Column, guesses: Any) -> Any:
     """A model's guesses, as whole numbers and not below zero where the column's values are so."""
     if guesses is None or column.kind not in ("number", "boolean") or column.origin:
         return guesses
-    facts = column.facts
-    is_shown = facts.present >= FEWEST_FOR_A_SIGN
-    guesses = np.maximum(guesses, 0) if is_shown and facts.lowest >= 0 else guesses
-    return np.rint(guesses) + 0.0 if column.is_integer or (is_shown and facts.whole) else guesses
+    has_no_negatives = column.facts.lowest >= 0 and column.facts.present >= FEWEST_FOR_A_SIGN
+    guesses = np.maximum(guesses, 0) if has_no_negatives else guesses
+    return np.rint(guesses) + 0.0 if column.is_integer else guesses
 
 
 def decoded_bounds(column: Column, pair: tuple[Floats, Floats]) -> tuple[Any, Any]:

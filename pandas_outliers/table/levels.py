@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..arrays import Bools, Ints, Objects
 from ..lazy import cached_property
+from .lines import as_written
 from .spelling import Forms, by_form
 
 # Categories have at least two cells a level. Beyond a handful of levels they have five, since
@@ -56,7 +57,8 @@ class Levels:
     @property
     def sorted(self) -> pd.Index:
         """In an order that owes nothing to that of the rows."""
-        return self.index[np.argsort(pd.factorize(self.values, sort=True)[0])]
+        texts = [x if isinstance(x, str) else as_written(x) for x in self.values]
+        return self.index[np.argsort(np.array(texts, dtype=object))]
 
     def ids_among(self, known: pd.Index) -> Ints:
         """Each cell's position among other levels; -1 where it is missing or unknown."""
