@@ -137,3 +137,9 @@ def test_equal_steps_of_whole_readings_are_no_filled_line():
     level = pd.Series(500 + steps.cumsum(), pd.date_range("2020", periods=600))
     level.iloc[[5, 90, 500]] += 0.1
     assert not level.outliers.stretch().any()
+
+
+@pytest.mark.slow
+def test_a_far_level_is_not_flagged_for_a_prediction_further_still():
+    flights = real("nycflights13/flights")
+    assert not flights.outliers.audit("distance")[flights["dest"] == "HNL"].any()

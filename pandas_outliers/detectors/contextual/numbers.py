@@ -118,7 +118,7 @@ class NumberModel:
         is_unknown = np.zeros_like(is_new)
         for column, predictors in enumerate(self.telling if is_new.any() else ()):
             is_unknown[:, column] = is_new[:, [i for i in predictors if i < len(low)]].any(axis=1)
-        is_unknown |= ((upper < least) | (lower > most)) & (values >= least) & (values <= most)
+        is_unknown |= ((upper < least) & (values <= most)) | ((lower > most) & (values >= least))
         margin = (most - least) / 2
         return (
             np.where(is_unknown, np.fmin(lower, least - margin), lower),
