@@ -59,9 +59,10 @@ def shuffled(rows: Floats) -> Ints:
     """A random order of the rows that depends neither on their own order nor on their units."""
     keys = row_keys(np.unique(column, return_inverse=True)[1] for column in rows.T)
     order = np.argsort(keys)
+    keys = keys[order]
     # Equal rows are numbered, or a sample would have all of them or none.
-    copies = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-    return order[np.argsort(row_keys([keys[order], copies]))]
+    copies = np.arange(len(keys)) - np.searchsorted(keys, keys)
+    return order[np.argsort(row_keys([keys, copies]))]
 
 
 def as_float(number: Any) -> float:

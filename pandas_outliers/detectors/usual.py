@@ -17,6 +17,7 @@ from ..table.levels import Levels
 from ..table.lines import as_written, is_blank
 from ..table.roles import is_named_as_period
 from ..table.spelling import Spelling
+from .text.rare import Tallies
 from .wording import decoded, for_group, quoted, text
 
 # A change counts where a batch of that size would show it by chance this seldom.
@@ -60,13 +61,14 @@ class Usual:
         levels = _levels(whole)
         has_levels = not is_measured or len(levels.values) <= min(_MOST_LEVELS, present.sum() / 5)
         kept = np.argsort(-levels.counts, kind="stable")[: None if has_levels else _MOST_LEVELS]
-        rows = np.flatnonzero(np.isin(levels.ids, kept))
-        width = len(levels.values)
-        pairs, sizes = np.unique(
-            groups.row_ids[rows] * width + levels.ids[rows], return_counts=True
+        tallies = Tallies.of(levels, groups)
+        at = np.flatnonzero(np.isin(tallies.levels, kept))
+        values = pd.Series(
+            [_named(whole, x) for x in levels.values[tallies.levels[at]]], dtype=object
         )
-        values = pd.Series([_named(whole, x) for x in levels.values[pairs % width]], dtype=object)
-        counts = pd.DataFrame({"group": pairs // width, "value": values, "count": sizes})
+        counts = pd.DataFrame(
+            {"group": tallies.groups[at], "value": values, "count": tallies.counts[at]}
+        )
         usual = replace(usual, counts=counts, has_levels=has_levels)
         if has_levels or whole.facts.increasing:
             return usual
@@ -111,13 +113,14 @@ class Usual:
             return f"{column.name} now holds {column.series.dtype} values"
         if not filled or self.counts is None:
             return ""
-        column, counts = column.read_as(self.type), Counter[str]()
+        column = column.read_as(self.type)
+        if not self.has_levels and not _has_one_value(column.whole):
+            return self._moved(column, groups, places)
+        counts, now, levels = Counter[str](), Counter[str](), _levels(column.whole)
         for _, value, count in self.counts[self.counts["group"].isin(learned)].to_numpy():
             counts[value] += count
-        levels, now = _levels(column.whole), Counter[str]()
-        if self.has_levels or len(levels.values) == 1:
-            for value, count in zip(levels.values, levels.counts.tolist(), strict=True):
-                now[_named(column, value)] += count
+        for value, count in zip(levels.values, levels.counts.tolist(), strict=True):
+            now[_named(column, value)] += count
         if constant := _constant(column, now, counts, present):
             return constant
         if self.has_levels:
@@ -192,6 +195,11 @@ def _is_filled(column: Column) -> Bools:
         return column.series.notna().to_numpy()
     is_filled: Bools = column.levels.per_row([not is_blank(x) for x in column.levels.values], False)
     return is_filled.astype(bool)
+
+
+def _has_one_value(column: Column) -> bool:
+    """Far cheaper than counting a measurement's values."""
+    return bool(np.fmin.reduce(column.values) == np.fmax.reduce(column.values))
 
 
 def _levels(column: Column) -> Levels:

@@ -8,7 +8,7 @@ from ...arrays import Bools, Floats, Ints
 from ...profile.digits import COMPUTED_CHANCE, Digits
 from .model import Cells
 from .predictor import ABSURD
-from .repairs import MAX_SPAN, MIN_FACTOR, TIGHT_SPAN, span
+from .repairs import MAX_SPAN, TIGHT_SPAN, is_far_beyond, span
 
 # Real misses have long tails, so a misfit must score this many times the threshold.
 _CLEAR = 1.5
@@ -70,8 +70,7 @@ class Closeness(NamedTuple):
         is_close = self.has_close_bounds & (_ruled_out(self.quantiles, lower, upper) >= _RULED_OUT)
         is_close |= width < TIGHT_SPAN
         # For a value of quite another size, it is enough that the row tells the size.
-        beyond = values / np.clip(values, lower, upper)
-        is_gross = ((beyond >= MIN_FACTOR) | (beyond <= 1 / MIN_FACTOR)) & (width < MAX_SPAN)
+        is_gross = is_far_beyond(values, lower, upper) & (width < MAX_SPAN)
         if self.digits:
             slips = self.digits.slips(values, expected)
             is_gross |= (slips.miss < _SLIP_MISS) & (slips.chance <= COMPUTED_CHANCE)

@@ -131,8 +131,7 @@ class Repairer:
         lower = np.maximum(cells.lower[:, column], least)
         upper = np.minimum(cells.upper[:, column], most)
         at = np.flatnonzero(((values < lower) | (values > upper)) & (lower < upper) & (values != 0))
-        beyond = values[at] / np.clip(values[at], lower[at], upper[at])
-        at = at[(beyond >= MIN_FACTOR) | (beyond <= 1 / MIN_FACTOR)]
+        at = at[is_far_beyond(values[at], lower[at], upper[at])]
         lower, upper = lower[at], upper[at]
         slips = digits.slips(values[at], cells.expected[at, column])
         return _Misfits(
@@ -220,6 +219,11 @@ class Repairer:
                 both = both[np.fmax(scores[both, i], scores[both, j]) > self.threshold]
                 found.append(np.array(np.broadcast_arrays(at[both], columns[i], columns[j])))
         return np.hstack(found)
+
+
+def is_far_beyond(values: Floats, lower: Floats, upper: Floats) -> Bools:
+    beyond = values / np.clip(values, lower, upper)
+    return (beyond >= MIN_FACTOR) | (beyond <= 1 / MIN_FACTOR)
 
 
 def span(lower: Floats, upper: Floats) -> Floats:

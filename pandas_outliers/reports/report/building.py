@@ -173,8 +173,9 @@ def _opening(findings: Sequence[Entry], detection: Detection, adviser: Adviser) 
         if own := [each for each in of_cells if each.grade == grade]:
             cells, is_one = _cells(own)
             sentence = f"{cells} {'is' if is_one else 'are'} {verdict}"
-            fix = f", and {adviser.clean()} puts {'it' if is_one else 'them'} right"
-            sentences.append(f"{sentence}{fix if grade == ERROR else ''}.")
+            if grade == ERROR:
+                sentence += f", and {adviser.clean()} puts {'it' if is_one else 'them'} right"
+            sentences.append(f"{sentence}.")
         elif grade == ERROR and not (is_partial or changed):
             sentences.append("No cell is surely wrong.")
     if wholes := [x for x in findings if x.result.about != "cells" and x.kind != CHANGED]:

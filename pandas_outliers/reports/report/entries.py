@@ -100,21 +100,17 @@ def find(detection: Detection, adviser: Adviser) -> list[Entry]:
 
 def fold_changed_columns(findings: list[Entry]) -> list[Entry]:
     """A column in another unit is one finding, and not thousands of extreme values."""
-    changed = {each.result.column.position for each in findings if each.kind == CHANGED}
-    covered = [
-        x for x in findings if x.result.about == "cells" and x.result.column.position in changed
+    covered = {x.result.column.position: list[Entry]() for x in findings if x.kind == CHANGED}
+    kept = []
+    for each in findings:
+        if each.result.about == "cells" and each.result.column.position in covered:
+            covered[each.result.column.position].append(each)
+        else:
+            kept.append(each)
+    return [
+        replace(x, covered=tuple(covered[x.result.column.position])) if x.kind == CHANGED else x
+        for x in kept
     ]
-
-    def with_cells(entry: Entry) -> Entry:
-        position = entry.result.column.position
-        return replace(
-            entry, covered=tuple(x for x in covered if x.result.column.position == position)
-        )
-
-    kept = [
-        x for x in findings if x.result.about != "cells" or x.result.column.position not in changed
-    ]
-    return [with_cells(each) if each.kind == CHANGED else each for each in kept]
 
 
 def as_table(findings: list[Entry]) -> pd.DataFrame:

@@ -28,6 +28,12 @@ class Excerpt:
     # The positions of the columns that hold the flagged cells.
     marked: Sequence[int] = ()
 
+    @classmethod
+    def of(cls, columns: Sequence[list[str]], marked: Sequence[int] = ()) -> "Excerpt":
+        """Each column starts with its heading."""
+        headings, *rows = map(list, zip(*columns, strict=True))
+        return cls(headings, rows, marked)
+
 
 def identifying(table: Table) -> list[Column]:
     """The columns that say which record a row is: its groups, its time, and its name or number."""
@@ -58,37 +64,38 @@ def of_finding(entries: Sequence[Entry], table: Table, identity: Sequence[Column
         # Different values say more than three of one.
         is_repeat = result.column.series.iloc[result.flagged[places]].astype(object).duplicated()
         places = places[np.argsort(is_repeat.to_numpy(), kind="stable")]
-    rows, reasons = result.flagged[places[:_ROWS]], [result.reasons[i] for i in places[:_ROWS]]
-    named = [column for column in table.offered if _is_named(column, " ".join(reasons))]
+    places = places[:_ROWS]
+    rows, reasons = result.flagged[places], " ".join(result.reasons[i] for i in places)
+    named = [column for column in table.offered if _is_named(column, reasons)]
     needed = list({c.position: c for c in [*identity, *own[:3], *named]}.values())[:_MOST_COLUMNS]
-    columns = [["row", *labels(table, rows)], *(_cells(column, rows) for column in needed)]
+    columns = _labelled(table, rows, needed)
     marked = [i for i, column in enumerate(needed, 1) if column in own]
-    suggested = wording.decoded(result.column, result.suggestions[places[:_ROWS]])
+    suggested = wording.decoded(result.column, result.suggestions[places])
     if own and any(texts := [_short(each) for each in suggested]):
         columns.insert(marked[0] + 1, ["suggestion", *texts])
         marked = [i + (i > marked[0]) for i in marked]
-    others = [c for c in table.offered if c.position not in {each.position for each in needed}]
+    shown = {column.position for column in needed}
+    others = [column for column in table.offered if column.position not in shown]
     others.sort(key=lambda column: abs(column.position - result.column.position))
     extra: dict[int, list[str]] = {}
     for column in others[: _MOST_COLUMNS - len(needed)]:
         if _width([*columns, *extra.values(), cells := _cells(column, rows)]) <= _WIDTH:
             extra[column.position] = cells
-    headings, *lines = map(list, zip(*columns, *(extra[i] for i in sorted(extra)), strict=True))
-    return Excerpt(headings, lines, marked)
+    return Excerpt.of([*columns, *(extra[i] for i in sorted(extra))], marked)
 
 
 def of_reasons(table: Table, reasons: dict[int, str], identity: Sequence[Column]) -> Excerpt:
     """From the reason for each of a few rows, by position."""
     rows = np.array(list(reasons), dtype=int)
-    columns = [["row", *labels(table, rows)], *(_cells(column, rows) for column in identity)]
-    headings, *lines = map(
-        list, zip(*columns, ["most out of line", *reasons.values()], strict=True)
-    )
-    return Excerpt(headings, lines)
+    return Excerpt.of([*_labelled(table, rows, identity), ["most out of line", *reasons.values()]])
 
 
-def labels(table: Table, rows: Ints) -> list[str]:
-    return [wording.shortened(wording.row_label(x), _LONGEST_CELL) for x in table.data.index[rows]]
+def _labelled(table: Table, rows: Ints, columns: Sequence[Column]) -> list[list[str]]:
+    """These columns as text, after one of the row labels."""
+    labels = [
+        wording.shortened(wording.row_label(x), _LONGEST_CELL) for x in table.data.index[rows]
+    ]
+    return [["row", *labels], *(_cells(column, rows) for column in columns)]
 
 
 def _is_named(column: Column, reason: str) -> bool:
