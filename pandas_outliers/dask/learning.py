@@ -81,7 +81,7 @@ def _learn_fences(detector: FenceDetector, partitions: Partitions) -> Learned:
     options = {column.label: detector.options_for(column) for column in selection.columns}
     samples = Samples(partial(_judged_values, options), table.groups.keys)
     values = Distributed(partitions.reading(options, table), samples)
-    fences = detector.fences(values, list(options.values()))
+    fences = detector.fences(values, [*options.values()]).split(len(options)) if options else []
     counts = values.count.reshape(len(options), len(table.groups))
     with one_warning():
         for column, fence, count in zip(selection.columns, fences, counts, strict=True):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, Objects
 from ..options import Positive
-from ..profile import Profile
+from ..profile import Profile, learn_bounds
 from ..profile.bounds import ENOUGH_TO_KNOW_THE_SIGN, AutoBounds, auto_bounds
 from ..profile.codes import FOREIGN, witnesses
 from ..stats.fence import Fence, FenceOptions
@@ -60,15 +60,17 @@ class Auto(FenceDetector):
             warn_of_repeated_times(table, only_with_key=True)
         return detection
 
-    def fences(self, values: Reducer, options: Sequence[FenceOptions]) -> Sequence[Fence]:
+    def fences(self, values: Reducer, options: Sequence[FenceOptions]) -> Fence:
         return auto_bounds(values, options, self.threshold)
 
-    def learn_column(self, column: Column, table: Table) -> KnownFence | None:
-        profile = Profile.of(column, table)
-        if self.threshold != 1 or self.options_for(column) != profile.options:
-            return super().learn_column(column, table)
-        self.warn_of_small_groups(column, table, profile.bounds, profile.counts)
-        return profile.bounds, profile.options
+    def learn_fences(
+        self, table: Table, columns: list[Column], options: list[FenceOptions]
+    ) -> Sequence[tuple[Fence, Ints]]:
+        profiles = [Profile.of(column, table) for column in columns]
+        if self.threshold != 1 or options != [profile.options for profile in profiles]:
+            return super().learn_fences(table, columns, options)
+        learn_bounds(profiles)
+        return [(profile.bounds, profile.counts) for profile in profiles]
 
     def find_in(self, state: KnownFence, column: Column, table: Table, places: Ints) -> Findings:
         fence, options = cast(AutoBounds, state[0].take(places)), state[1].for_column(column)

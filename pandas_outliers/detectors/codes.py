@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, Objects, as_list, is_number
-from ..profile import Profile
+from ..profile import Profile, learn_bounds
 from ..profile.codes import FOREIGN, POSSIBLE, WITNESSED, KnownCodes, NumberCodes, witnesses
 from ..profile.shared_codes import throughout, with_witnesses
 from ..stats.reducers import by_group
@@ -61,11 +61,12 @@ class Codes(ColumnCheck[KnownCodes]):
         return select_any(table, "cells", "text", "dates")
 
     def learn(self, table: Table, columns: list[Column]) -> Mapping[Hashable, Any]:
-        known = super().learn(table, columns)
         if self.values is not None:
-            return known
+            return super().learn(table, columns)
         profiles = [Profile.of(column, table) for column in columns if column.kind == "number"]
-        known = {**known, **with_witnesses(profiles, table.timeline.source is not None)}
+        learn_bounds(profiles)
+        known = dict(super().learn(table, columns))
+        known |= with_witnesses(profiles, table.timeline.source is not None)
         return throughout(known, columns, table)
 
     def learn_column(self, column: Column, table: Table) -> KnownCodes:

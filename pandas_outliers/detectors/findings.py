@@ -1,7 +1,7 @@
 """What a rule found, as arrays."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, cast
@@ -163,8 +163,12 @@ class Findings:
 
     def changed(self, **parts: Any) -> "Findings":
         """With these parts in place of its own. The others are still worked out only on demand."""
-        same: Any = {name: partial(_part_of, self, name) for name in _LAZY}
-        return replace(self, **same | parts)
+        own, new = vars(self), object.__new__(Findings)
+        pending = {name: partial(_part_of, self, name) for name in _LAZY if callable(own[name])}
+        vars(new).update(own, **pending | parts)
+        for name in "flagged", "grades":
+            vars(new).pop(name, None)
+        return new
 
     def where(self, keep: Bools) -> "Findings":
         """With only some of the flags, given an entry per flag."""

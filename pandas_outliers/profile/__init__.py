@@ -1,12 +1,13 @@
 """What all checks know of a column. Each part is worked out once in a call, when first needed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Ints
 from ..lazy import cached_property
-from ..stats.fence import FenceOptions
+from ..stats.fence import FenceOptions, learn_fences
 from ..stats.reducers import by_group
 from ..table import Column, Groups, Table
 from .bounds import AutoBounds, auto_bounds
@@ -43,13 +44,8 @@ class Profile:
     @cached_property
     def bounds(self) -> AutoBounds:
         """Where the ordinary values end."""
-        if self.whole is not None and self._hides_only_far_values(self.whole):
-            return self.whole.bounds
-        values = by_group(self.column.values, self.groups)
-        self.__dict__["counts"] = values.count
-        [bounds] = auto_bounds(values, [self.options])
-        # The codes were sought before they were hidden.
-        return replace(bounds, **self.whole.bounds.codes._asdict()) if self.whole else bounds
+        learn_bounds([self])
+        return self.bounds
 
     @cached_property
     def codes(self) -> KnownCodes:
@@ -69,3 +65,19 @@ class Profile:
         return bool(
             ((values < whole.bounds.lower[groups]) | (values > whole.bounds.upper[groups])).all()
         )
+
+
+def learn_bounds(profiles: Sequence[Profile]) -> None:
+    """For several columns of a table at once, which is faster than asking each."""
+    new = []
+    for profile in (each for each in profiles if "bounds" not in vars(each)):
+        if profile.whole and profile._hides_only_far_values(profile.whole):
+            vars(profile)["bounds"] = profile.whole.bounds
+        else:
+            new.append(profile)
+    columns, options = [each.column for each in new], [each.options for each in new]
+    learned = learn_fences(auto_bounds, columns, options, new[0].groups) if new else []
+    for profile, (bounds, counts) in zip(new, learned, strict=True):
+        # The codes were sought before they were hidden.
+        own = replace(bounds, **profile.whole.bounds.codes._asdict()) if profile.whole else bounds
+        vars(profile).update(bounds=own, counts=counts)

@@ -43,26 +43,22 @@ class AutoBounds(Fence):
 
 def auto_bounds(
     values: Reducer, options: Sequence[FenceOptions], threshold: float = 1
-) -> list[AutoBounds]:
-    """For each column. The samples run by column, and then by group."""
-    if not options:
-        return []
-    scale = options[0].type
-    dates = (
-        PLACEHOLDER_DATES - scale.origin if len(options) == 1 and scale.kind == "datetime" else None
-    )
+) -> AutoBounds:
+    """The samples run by column, and then by group."""
+    scale, distinct = options[0].type, set(options)
+    is_dated = len(distinct) == 1 and scale.kind == "datetime"
+    dates = PLACEHOLDER_DATES - scale.origin if is_dated else None
 
     def fence_of(samples: Reducer) -> AutoBounds:
         return AutoBounds.concat([_fence(batch, threshold, dates) for batch in samples.batches()])
 
-    fences = per_column(fence_of, values, options)
+    fence = per_column(fence_of, values, options)
     # Only the final bounds can tell which values are good.
-    lower, upper = np.hstack([o.kept(f) for o, f in zip(options, fences, strict=True)])
-    under, last, first = values.split(np.stack([lower, np.nextafter(upper, np.inf)]))
+    own = options[:1] if len(distinct) == 1 else options
+    lower, upper = np.hstack([o.kept(f) for o, f in zip(own, fence.split(len(own)), strict=True)])
+    under, last, first = values.split(np.array([lower, np.nextafter(upper, np.inf)]))
     median = values.between_ranks((under.sum(axis=0, keepdims=True) - 1) / 2)[0]
-    good = np.where(under[1] > under[0], [first[0], median, last[1]], np.nan)
-    parts = zip(fences, np.split(good, len(fences), axis=1), strict=True)
-    return [replace(fence, good=each) for fence, each in parts]
+    return replace(fence, good=np.where(under[1] > under[0], [first[0], median, last[1]], np.nan))
 
 
 def _fence(values: Reducer, threshold: float, dates: Floats | None) -> AutoBounds:
@@ -72,7 +68,7 @@ def _fence(values: Reducer, threshold: float, dates: Floats | None) -> AutoBound
     good = cut_tails(sides, rest, tails)
 
     centre, bounds = tails.centre, _bounds(sides, good, tails)
-    if (mirrors := have_refunds(sides) & (good.beyond[0] > 0)).any():
+    if good.beyond[0].any() and (mirrors := have_refunds(sides) & (good.beyond[0] > 0)).any():
         # A refund may be as large as a sale.
         bounds[0] = np.where(mirrors, bounds.max(axis=0), bounds[0])
         good = cut_after(values, bounds).where(mirrors & (OUTWARD < 0), good)

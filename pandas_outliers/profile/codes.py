@@ -75,7 +75,7 @@ class NumberCodes(NamedTuple):
         for i in np.flatnonzero(~np.isnan(self.candidates).all(axis=1)):
             code, strength = self.candidates[i], self.strengths[i]
             slack = np.where(code == np.rint(code), 0, _FLOAT32_ROUNDING * np.abs(code))
-            own, slack, strength = take_samples(np.stack([code, slack, strength]), samples)
+            own, slack, strength = take_samples(np.array([code, slack, strength]), samples)
             matches = (values == own) | (np.abs(values - own) <= slack)
             found = np.maximum(found, matches * strength.astype(np.int8))
         return np.asarray(found)

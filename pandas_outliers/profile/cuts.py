@@ -106,6 +106,8 @@ class _Beyond(NamedTuple):
 
 def cut_far_values(sides: Sides) -> Cut:
     """The innermost cut on each side that has only far values beyond it."""
+    if not sides.is_gap.any():
+        return sides.uncut
     cuts, count, beyond = sides.cuts, sides.values.count, _look_beyond(sides)
     is_open = sides.is_gap & ~beyond.is_hump & (2 * cuts.beyond < count)
     is_open &= beyond.is_mostly_nines | ~sides.is_log_step
@@ -136,19 +138,11 @@ def _gap_needed(sides: Sides, beyond: _Beyond, kept: Cut, levels: Ints) -> Float
     is_other_sign = (outer * inner < 0) & (inner * kept.inner[::-1] <= 0)
     is_other_size = np.abs(outer) > _TIMES_THE_CONSTANT * np.abs(inner)
     is_foreign = sides.values.is_as_typed & (is_other_sign | is_other_size)
-    return np.select(
-        [
-            beyond.is_mostly_nines,
-            ~beyond.is_common | (levels >= MANY_LEVELS),
-            beyond.is_mostly_one_value & ((levels >= _LEVELS_OF_A_SCALE) | is_foreign),
-        ],
-        [
-            np.maximum(_NINES_GAP, _NINES_STEPS / np.maximum(levels - 1, 1)),
-            FAR_GAP,
-            _GAP_BESIDE_FEW_LEVELS,
-        ],
-        np.inf,
-    )
+    may_be_a_code = beyond.is_mostly_one_value & ((levels >= _LEVELS_OF_A_SCALE) | is_foreign)
+    needed = np.where(may_be_a_code, _GAP_BESIDE_FEW_LEVELS, np.inf)
+    needed = np.where(~beyond.is_common | (levels >= MANY_LEVELS), FAR_GAP, needed)
+    for_nines = np.maximum(_NINES_GAP, _NINES_STEPS / np.maximum(levels - 1, 1))
+    return np.where(beyond.is_mostly_nines, for_nines, needed)
 
 
 def _is_far_from_a_constant(sides: Sides, others: Ints) -> Bools:
@@ -162,18 +156,15 @@ def _is_far_from_a_constant(sides: Sides, others: Ints) -> Bools:
 
 def _look_beyond(sides: Sides) -> _Beyond:
     cuts = sides.cuts
-    nines, commonest = np.zeros_like(cuts.beyond), np.zeros_like(cuts.beyond)
     repeated = sides.repeats * (sides.repeats > 1)
     all_nines = is_nines(sides.ends) & sides.values.is_as_typed
     if (all_nines * repeated).any():
         # 7 and 8 are too ordinary to count as codes beside a 9.
         has_nines = (all_nines * repeated).any(axis=0)
         all_nines |= has_nines & is_like_nines(sides.ends) & (np.abs(sides.ends) > 9)
-    for end, repeats, are_nines in zip(sides.ends, repeated, all_nines, strict=True):
-        if repeats.any():
-            cells = (end > cuts.inner) * repeats
-            nines += cells * are_nines
-            commonest = np.maximum(commonest, cells * ~are_nines)
+    is_beyond = sides.ends[:, None] > cuts.inner
+    nines = (is_beyond * (repeated * all_nines)[:, None]).sum(axis=0)
+    commonest = (is_beyond * (repeated * ~all_nines)[:, None]).max(axis=0)
     # Beside a large tie, such as zeros, the values that differ are a distribution of their own.
     most = np.minimum(_MOST_SCATTERED_SHARE * sides.values.count, sides.differing / 2)
     most = np.maximum(most, _MOST_SCATTERED)
@@ -254,7 +245,7 @@ def _starts(sides: Sides, kept: Cut) -> list[_Start]:
     ranks = under + np.array(steps).astype(np.intp)
     low, top = values.at(np.concatenate(ranks)).reshape(ranks.shape)
     cuts = (
-        Cut(*(np.stack([new, old[1]]) for new, old in zip(lower, kept, strict=True)))
+        Cut(*(np.array([new, old[1]]) for new, old in zip(lower, kept, strict=True)))
         for lower in zip(under, -first, -last, strict=True)
     )
     facts = second - first, low - first, through - under, top
@@ -286,7 +277,7 @@ def fit_tails(values: Reducer, kept: Cut) -> Tails:
     outer_z = ndtri(0.5 + 0.5 * outer_rank / (np.maximum(sides, 1) + 1))
     # With the inner point at half the outer one's z, g has a closed form.
     inner_rank = np.maximum((2 * ndtr(outer_z / 2) - 1) * (sides + 1), 1)
-    depths = kept.beyond + sides - np.stack([inner_rank, outer_rank])
+    depths = kept.beyond + sides - np.array([inner_rank, outer_rank])
     inner, outer = _without_ties(values, depths) - OUTWARD * median
 
     g = np.log(np.maximum(outer / inner - 1, 1e-9)) / (outer_z / 2)
@@ -317,7 +308,7 @@ def _without_ties(values: Reducer, depths: Floats) -> Floats:
     found = at_depth(values, depths)
     just_inside = np.nextafter(found - 3 * values.noise * np.abs(found), -np.inf)
     (from_tie, past_tie), (before, _), (_, after) = cut_after(
-        values, np.stack([just_inside, found])
+        values, np.array([just_inside, found])
     )
     ties = from_tie - past_tie
     step = np.minimum(found - before, after - found)
@@ -334,11 +325,12 @@ def cut_tails(sides: Sides, kept: Cut, tails: Tails) -> Cut:
     is_wide = cuts.outer - centre > np.maximum(2 * (cuts.inner - centre), _NEARLY * tails.reach)
     is_apart &= (cuts.outer > limit) | (is_wide & (kept.inner > limit))
     is_apart &= cuts.beyond > kept.beyond
-    kept = cuts.first(is_apart & ~sides.is_log_step & ~_is_next_level(sides, kept), kept)
+    if is_apart.any():
+        kept = cuts.first(is_apart & ~sides.is_log_step & ~_is_next_level(sides, kept), kept)
     if not (kept.inner > limit + tails.reach).any():
         return kept
     # Many scattered errors leave no gap. They spread evenly (a shelf), while a true tail thins out.
-    beyond, inner, outer = cut_after(sides.values, np.stack([limit, limit + tails.reach]))
+    beyond, inner, outer = cut_after(sides.values, np.array([limit, limit + tails.reach]))
     near, far = beyond - kept.beyond
     is_shelf = (far >= _FEWEST_ON_A_SHELF) & (far > _SHELF_SHARE * near) & (far < near)
     return Cut(beyond[0], inner[0], outer[0]).where(is_shelf, kept)

@@ -6,7 +6,7 @@ so that "further out" is always "greater", and one formula serves both sides.
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from ..lazy import cached_property
 from ..stats.reducers import Reducer
 
 OUTWARD = np.array([[-1.0], [1.0]])
+_SIDES = np.array([[0], [1]])
 # A gap is visible where the value after it is this many times as far from the median as the value
 # before it. Just over 3/2, so that whole numbers never land on the cutoff.
 VISIBLE_GAP = 1.52
 # Enough steps of that size to span eleven powers of ten.
 _MOST_STEPS = 60
+_DISTANCES = np.append(0, VISIBLE_GAP ** np.arange(_MOST_STEPS))
 # A gap is far at this many ranges of the rest. Just off 3, so that rounding never decides.
 FAR_GAP = 3.01
 # With fewer distinct values, a column may be a scale or a design, whose steps can be uneven.
@@ -48,16 +50,18 @@ class Cut(NamedTuple):
 
     def distinct(self) -> "Cut":
         """Many cuts per side with their repeats moved to the end, and mostly dropped."""
-        is_repeat = np.diff(self.beyond, axis=0, prepend=-1) == 0
+        is_repeat = np.zeros(self.beyond.shape, dtype=bool)
+        is_repeat[1:] = self.beyond[1:] == self.beyond[:-1]
         order = np.argsort(is_repeat, axis=0, kind="stable")
         order = order[: (~is_repeat).sum(axis=0).max(initial=1)]
-        return Cut._make(np.take_along_axis(part, order, 0) for part in self)
+        return self._at(order)
 
     def first(self, chosen: Bools, otherwise: "Cut") -> "Cut":
         """Of many cuts per side, the innermost chosen one."""
-        place = chosen.argmax(axis=0)[None]
-        found = Cut(*(np.take_along_axis(part, place, 0)[0] for part in self))
-        return found.where(np.asarray(chosen.any(axis=0)), otherwise)
+        return self._at(chosen.argmax(axis=0)).where(np.asarray(chosen.any(axis=0)), otherwise)
+
+    def _at(self, places: Ints) -> "Cut":
+        return Cut(*(_picked(part, places) for part in self))
 
 
 @dataclass(frozen=True)
@@ -77,12 +81,12 @@ class Sides:
         last = values.count - 1
         outer = np.floor(np.minimum(values.count / _FEWEST_TO_SPARE_ONE, 1 + _OUTER_SHARE * last))
         found = values.between_ranks(
-            np.stack([outer, *np.outer([0.25, 0.5, 0.75], last), last - outer])
+            np.array([outer, 0.25 * last, 0.5 * last, 0.75 * last, last - outer])
         )
         quartiles, body = found[1:-1], OUTWARD * found[[0, -1]]
         median = OUTWARD * quartiles[1]
         longest = values.count.max(initial=0)
-        ends, repeats = values.ends(np.clip(longest + 1, _FEWEST_END_VALUES, _END_VALUES))
+        ends, repeats = values.ends(min(max(longest + 1, _FEWEST_END_VALUES), _END_VALUES))
         ends = ends * OUTWARD
         # Gaps inside the nearer quartile are of no interest, unless ties make its distance zero.
         start = np.diff(quartiles, axis=0).min(axis=0) + 0 * median
@@ -92,8 +96,8 @@ class Sides:
         # Every visible gap holds one of these points, so one look at the data finds them all.
         needed = np.log((ends[0] - median) / start) / np.log(VISIBLE_GAP)
         steps = int(min(np.max(needed, where=needed > 0, initial=0) + 1, _MOST_STEPS))
-        distances = np.multiply.outer(np.r_[0, VISIBLE_GAP ** np.arange(steps)], start)
-        cuts = cut_after(values, median + np.nan_to_num(distances)).distinct()
+        distances = np.multiply.outer(_DISTANCES[: steps + 1], np.nan_to_num(start))
+        cuts = cut_after(values, median + distances).distinct()
         return cls(values, median, body, cuts, ends, repeats)
 
     @property
@@ -101,7 +105,7 @@ class Sides:
         """The cut past the last value."""
         return Cut(0 * self.repeats[0], self.ends[0], np.full_like(self.median, np.inf))
 
-    @property
+    @cached_property
     def is_gap(self) -> Bools:
         inner, outer = self.cuts.inner - self.median, self.cuts.outer - self.median
         return (self.cuts.beyond > 0) & (outer > VISIBLE_GAP * inner) & (inner >= 0)
@@ -110,10 +114,10 @@ class Sides:
     def is_log_step(self) -> Bools:
         """Whether each cut is one more step of a series such as 1, 10, 100."""
         inner, outer = self.cuts.inner, self.cuts.outer
-        before, after = np.full_like(inner, np.nan), np.full_like(inner, np.nan)
-        for end in self.ends:
-            before = np.fmax(before, np.where(end < inner, end, np.nan))
-            after = np.fmin(after, np.where(end > outer, end, np.nan))
+        # The ends fall inward, and their last place is filled for "no such value".
+        ends = np.concatenate([self.ends, self.ends[:1] * np.nan])
+        before = _picked(ends, (self.ends[:, None] >= inner).sum(axis=0))
+        after = _picked(ends, (self.ends[:, None] > outer).sum(axis=0) - 1)
         # The first step of a series has no step before it, so the one after it must do.
         neighbour = np.where(before > 0, inner / before, after / outer)
         is_even = np.log(outer / inner) <= _UNEVEN_LOG_STEP * np.log(neighbour)
@@ -166,6 +170,11 @@ def at_depth(values: Reducer, depths: Floats) -> Floats:
     """The values that have this many others beyond them."""
     ranks = np.where(OUTWARD > 0, values.count - 1 - depths, depths)
     return np.asarray(OUTWARD * values.between_ranks(_rows(ranks)).reshape(ranks.shape))
+
+
+def _picked(many: Any, places: Ints) -> Any:
+    """`np.take_along_axis` on the first axis, at a third of its cost for few samples."""
+    return many[places, _SIDES, np.arange(many.shape[-1])]
 
 
 def _rows(array: Floats) -> Floats:

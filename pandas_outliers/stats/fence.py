@@ -1,17 +1,23 @@
 """Bounds on one or more samples, and how a column's values are compared with them."""
 
+import copy
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from ..arrays import ROUNDING, Bools, Floats, Ints
-from ..table import Column, ColumnType
-from .reducers.base import Reducer
+from ..parallel import blocks, for_columns
+from ..table import Column, ColumnType, Groups
+from .reducers import Reducer, Stacked, by_group
+from .reducers.whole import SORT_BELOW
 
 # A round trip through a logarithm loses more than plain arithmetic does.
 _TRANSFORM_NOISE = 64 * ROUNDING
+_CELLS_TOGETHER = 2**18
 
 
 @dataclass(frozen=True)
@@ -71,15 +77,25 @@ class Fence:
         taken: Any = {k: take_samples(v, positions) for k, v in self._arrays().items()}
         return replace(self, **taken)
 
+    def split(self, count: int) -> list[Self]:
+        """Into so many parts of equal length."""
+        arrays, size = self._arrays(), len(self.lower) // max(count, 1)
+        parts = [copy.copy(self) for _ in range(count)]
+        for i, part in enumerate(parts):
+            own = np.s_[..., i * size : (i + 1) * size]
+            vars(part).update({name: array[own] for name, array in arrays.items()})
+        return parts
+
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         names = parts[0]._arrays()
         joined: Any = {k: np.hstack([getattr(part, k) for part in parts]) for k in names}
         return replace(parts[0], **joined)
 
     def _arrays(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
 
 Bounded = TypeVar("Bounded", bound=Fence)
@@ -161,11 +177,11 @@ class FenceOptions:
     def for_column(self, column: Column) -> "FenceOptions":
         """For another column than the one it was made for, which may be stored more coarsely."""
         self.values(column)  # Raises for a value outside the transform's domain.
-        return replace(self, noise=self.noise and max(self.noise, column.noise))
+        return replace(self, noise=column.noise) if 0 < self.noise < column.noise else self
 
     def edges(self, fence: Fence) -> tuple[Floats, Floats]:
         """Both bounds in the data's units, and how far past each a value still counts as on it."""
-        edges = self.in_own_units(np.stack([fence.lower, fence.upper]))
+        edges = self.in_own_units(np.array([fence.lower, fence.upper]))
         centre = self.in_own_units(fence.centre)
         if self.min_deviation:
             edges[0] = np.minimum(edges[0], centre - self.min_deviation)
@@ -204,14 +220,37 @@ def shortest(values: Floats, slack: Floats) -> Floats:
 
 def per_column(
     fence_of: Callable[[Reducer], Bounded], values: Reducer, options: Sequence[FenceOptions]
-) -> list[Bounded]:
-    """A fence for each column, from samples that run by column and then by group."""
-    places = np.arange(len(values.count)).reshape(len(options), -1 if options else 0)
+) -> Bounded:
+    """The fence of samples that run by column and then by group, each with its column's options."""
 
     def per_sample(each: Sequence[Any]) -> Any:
-        return each[0] if len(each) == 1 else np.repeat(each, places.shape[1])
+        return each[0] if len(set(each)) == 1 else np.repeat(each, len(values.count) // len(each))
 
     values.noise = per_sample([each.noise for each in options])
     values.is_as_typed = per_sample([each.is_as_typed for each in options])
-    fence = fence_of(values).without_tiny_samples(values.count)
-    return [fence] if len(options) == 1 else [fence.take(own) for own in places]
+    return fence_of(values).without_tiny_samples(values.count)
+
+
+def learn_fences(
+    learn: Callable[[Reducer, Sequence[FenceOptions]], Bounded],
+    columns: Sequence[Column],
+    options: Sequence[FenceOptions],
+    groups: Groups,
+) -> list[tuple[Bounded, Ints]]:
+    """For each column, its fence and the count of each group. Short columns are learned together."""
+    alike = defaultdict(list)
+    for i, each in enumerate(options):
+        alike[each].append(i)
+    size = _CELLS_TOGETHER // max(groups.rows, 1) if 0 < groups.rows < SORT_BELOW else 1
+    batches = [each[block] for each in alike.values() for block in blocks(len(each), size)]
+
+    def learn_batch(batch: list[int]) -> list[tuple[int, tuple[Bounded, Ints]]]:
+        parts = [by_group(options[i].values(columns[i]), groups) for i in batch]
+        values = Stacked(parts) if parts[1:] else parts[0]
+        fences = learn(values, [options[i] for i in batch]).split(len(batch))
+        return [
+            (i, (fence, part.count)) for i, fence, part in zip(batch, fences, parts, strict=True)
+        ]
+
+    found = dict(chain.from_iterable(for_columns(learn_batch, batches, groups.rows)))
+    return [found[i] for i in range(len(columns))]

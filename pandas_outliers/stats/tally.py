@@ -22,11 +22,8 @@ class Tally:
     @classmethod
     def of(cls, in_order: Floats, sizes: Ints) -> Self:
         """From the sorted values of one group after another."""
-        starts = np.cumsum(sizes) - sizes
-        is_new = np.append(True, in_order[1:] != in_order[:-1])[: len(in_order)]
-        is_new[starts[sizes > 0]] = True
-        firsts = np.flatnonzero(is_new)
-        distinct = np.diff(np.searchsorted(firsts, starts), append=len(firsts))
+        firsts = run_starts(in_order, sizes)
+        distinct = np.diff(np.searchsorted(firsts, np.cumsum(sizes)), prepend=0)
         groups = np.repeat(np.arange(len(sizes)), distinct)
         return cls(groups, in_order[firsts], np.diff(firsts, append=len(in_order)))
 
@@ -72,6 +69,14 @@ class Tally:
     def _ends(self) -> "Tally":
         is_end = self._is_first | np.roll(self._is_first, -1)
         return Tally(self.groups[is_end], self.values[is_end], self.counts[is_end], False)
+
+
+def run_starts(in_order: Floats, sizes: Ints) -> Ints:
+    """Where each distinct value begins, among the sorted values of one group after another."""
+    is_new = np.ones(len(in_order) + 1, dtype=bool)
+    np.not_equal(in_order[1:], in_order[:-1], out=is_new[1:-1])
+    is_new[np.cumsum(sizes)] = True
+    return np.flatnonzero(is_new[:-1])
 
 
 def _keys(groups: Ints, values: Floats) -> Any:

@@ -30,7 +30,8 @@ class Levels:
     @classmethod
     def of(cls, cells: pd.Series | np.ndarray) -> "Levels":
         # From a Series of objects, pandas 2 would infer a dtype for the distinct values.
-        ids, distinct = pd.factorize(np.asarray(cells) if cells.dtype == object else cells)
+        plain = np.asarray(cells) if cells.dtype == object else getattr(cells, "array", cells)
+        ids, distinct = pd.factorize(plain)
         counts = np.bincount(ids + 1, minlength=len(distinct) + 1)[1:]
         return cls(np.asarray(distinct.astype(object), dtype=object), counts, ids)
 

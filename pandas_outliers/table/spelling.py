@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -116,6 +117,12 @@ def by_form(cells: Any) -> Forms:
     return forms
 
 
+def may_be_a_number(cell: object) -> bool:
+    if isinstance(cell, str):
+        return _form(_shape(cell.strip()).decode()) is not None
+    return is_number(cell) and cell == cell
+
+
 def _shape(text: str) -> bytes:
     if len(text) > _LONGEST:
         return b""
@@ -124,6 +131,7 @@ def _shape(text: str) -> bytes:
     return text.encode(errors="replace").translate(_NINES)
 
 
+@lru_cache(maxsize=1024)
 def _form(shape: str) -> Form | None:
     match = _NUMBER.fullmatch(shape)
     if match is None:

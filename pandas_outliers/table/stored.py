@@ -1,19 +1,20 @@
 """A column as it is stored: its sort of cells, its levels, and how its text reads."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from ..arrays import Bools, Floats, is_number, subsample
+from ..arrays import Bools, Floats, Ints, is_number, subsample
 from ..lazy import cached_property
 from .dates import DateSpelling, Parsed, may_be_dates
-from .evidence import NOT_NUMERIC, Evidence
+from .evidence import MANY, NOT_NUMERIC, Evidence
 from .levels import Levels
-from .spelling import Spelling, is_placeholder
+from .spelling import Spelling, is_placeholder, may_be_a_number
 
 ColumnKind = Literal["number", "boolean", "timedelta", "datetime", "other"]
 # How text is read: as numbers, as dates, or for the given reason as neither.
@@ -39,8 +40,13 @@ _KIND_OF_OBJECTS: dict[str, ColumnKind] = {
 }
 # Text with many words and not one number among so many random cells is not parsed any further.
 _SAMPLE = 256
-_MANY_WORDS = 64
+_MANY_WORDS = 32
 _SAMPLE_FOR_DATES = 20
+
+
+@lru_cache(maxsize=8)
+def _sampled(count: int) -> Ints:
+    return subsample(count, _SAMPLE)
 
 
 def undecided() -> str:
@@ -118,10 +124,12 @@ class StoredColumn:
     def evidence(self) -> Evidence:
         """What the cells of a text column say about being numbers."""
         if len(self.series) > _SAMPLE and "levels" not in self.__dict__:
-            some = Levels.of(self.series.iloc[subsample(len(self.series), _SAMPLE)])
-            seen = Evidence.of(some)
-            if seen.words >= _MANY_WORDS and not seen.numbers:
-                return replace(seen, words=seen.words * len(self.series) // _SAMPLE)
+            some = Counter(self.series.array.take(_sampled(len(self.series))).tolist())
+            words = [x for x in some if isinstance(x, str) and not is_placeholder(x)]
+            count = sum(some[word] for word in words)
+            if count >= _MANY_WORDS and not any(map(may_be_a_number, some)):
+                count = count * len(self.series) // _SAMPLE
+                return Evidence(words=count, some_words=frozenset(words[:MANY]))
         return Evidence.of(self.levels)
 
     @cached_property

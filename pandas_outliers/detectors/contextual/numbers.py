@@ -10,8 +10,8 @@ import numpy as np
 from ...arrays import ROUNDING, TRAINING_ROWS, Bools, Floats
 from ...parallel import progress
 from ...profile.bounds import auto_bounds
-from ...stats.fence import Fence, FenceOptions
-from ...stats.reducers import Whole
+from ...stats.fence import FenceOptions
+from ...stats.reducers import Stacked, Whole
 from ...table import ColumnType
 from .features import Bases, Embedding, expand, learn_bases, learn_embeddings, split
 from .joint import Joint, learn_joint
@@ -231,7 +231,7 @@ def _limits(standard: Floats) -> Floats:
     The profile's bounds would not do: they know zero, and these must not depend on the offset.
     """
     options = [FenceOptions(ColumnType("number", 1), ROUNDING)]
-    fence = Fence.concat([auto_bounds(Whole(column), options)[0] for column in standard.T])
+    fence = auto_bounds(Stacked(list(map(Whole, standard.T))), options)
     bounds = np.stack([fence.lower, fence.upper])
     return np.concatenate([bounds, 3 * bounds - 2 * fence.centre])
 

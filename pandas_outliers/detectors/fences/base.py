@@ -1,6 +1,6 @@
 """Detectors that find a lower and an upper bound, and the findings that follow from those."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, TypeAlias
@@ -8,10 +8,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints, pick
+from ...errors import one_warning
 from ...options import Distance, Extent
 from ...parallel import CACHED_VALUES, blocks
-from ...stats.fence import Fence, FenceOptions, per_column, shortest
-from ...stats.reducers import Reducer, by_group
+from ...stats.fence import Fence, FenceOptions, learn_fences, per_column, shortest
+from ...stats.reducers import Reducer
 from ...stats.reducers.windows import Windows
 from ...table import Column, Groups, Table
 from ...table.long_frames import is_span, warn_of_repeated_times, with_times
@@ -58,20 +59,28 @@ class FenceDetector(BoundsDetector):
     def fence(self, values: Reducer) -> Fence:
         raise NotImplementedError
 
-    def fences(self, values: Reducer, options: Sequence[FenceOptions]) -> Sequence[Fence]:
-        """A fence for each column. The samples run by column, then by group."""
+    def fences(self, values: Reducer, options: Sequence[FenceOptions]) -> Fence:
+        """The fence of several columns. The samples run by column, then by group."""
         return per_column(self.fence, values, options)
 
     @property
     def tags(self) -> Tags:
         return Tags(learns_from="quantiles")
 
-    def learn_column(self, column: Column, table: Table) -> KnownFence | None:
-        options = self.options_for(column)
-        values = by_group(options.values(column), table.groups)
-        [fence] = self.fences(values, [options])
-        self.warn_of_small_groups(column, table, fence, values.count)
-        return fence, options
+    def learn(self, table: Table, columns: list[Column]) -> Mapping[Hashable, Any]:
+        options, known = list(map(self.options_for, columns)), {}
+        learned = self.learn_fences(table, columns, options)
+        with one_warning():
+            for column, own, (fence, count) in zip(columns, options, learned, strict=True):
+                self.warn_of_small_groups(column, table, fence, count)
+                known[column.label] = fence, own
+        return known
+
+    def learn_fences(
+        self, table: Table, columns: list[Column], options: list[FenceOptions]
+    ) -> Sequence[tuple[Fence, Ints]]:
+        """For each column, its fence and the count of each group."""
+        return learn_fences(self.fences, columns, options, table.groups)
 
     def find_in(self, state: KnownFence, column: Column, table: Table, places: Ints) -> Findings:
         fence, options = state[0].take(places), state[1].for_column(column)
@@ -107,8 +116,10 @@ class WindowedDetector(FenceDetector):
             warn_of_repeated_times(table)
         return detection
 
-    def learn_column(self, column: Column, table: Table) -> KnownFence | None:
-        return super().learn_column(column, table) if self.window is None else None
+    def learn(self, table: Table, columns: list[Column]) -> Mapping[Hashable, Any]:
+        if self.window is None:
+            return super().learn(table, columns)
+        return dict.fromkeys(column.label for column in columns)
 
     def find_in(self, state: KnownFence, column: Column, table: Table, places: Ints) -> Findings:
         if self.window is None:

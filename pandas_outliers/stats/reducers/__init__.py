@@ -3,11 +3,11 @@
 from ...arrays import Floats
 from ...table import Groups
 from .base import Reducer
-from .grouped import Grouped
+from .grouped import Grouped, Stacked
 from .whole import Whole
 from .windows import Windows
 
-__all__ = ["Reducer", "Whole", "Windows", "by_group"]
+__all__ = ["Reducer", "Stacked", "Whole", "Windows", "by_group"]
 
 
 def by_group(values: Floats, groups: Groups) -> Whole | Grouped:

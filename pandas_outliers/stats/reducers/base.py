@@ -9,6 +9,7 @@ import numpy as np
 from ...arrays import ROUNDING, Bools, Floats, Ints
 from ...lazy import cached_property
 from ...parallel import progress
+from ..tally import run_starts
 
 # Scaled by this, the square of the largest float still fits.
 _AGAINST_OVERFLOW = 2.0**-600
@@ -110,11 +111,11 @@ class Reducer(ABC):
         Where there is no such value, the infinity of that side stands in.
         """
         under = self.count_under(edges)
-        last, following = np.split(self.at(np.concatenate([under - 1, under])), 2)
+        both = self._at(self._in_range(np.concatenate([under - 1, under])))
         return (
             under,
-            np.where(under > 0, last, -np.inf),
-            np.where(under < self.count, following, np.inf),
+            np.where(under > 0, both[: len(under)], -np.inf),
+            np.where(under < self.count, both[len(under) :], np.inf),
         )
 
     def ends(self, most: int) -> tuple[Floats, Ints]:
@@ -150,6 +151,18 @@ class Reducer(ABC):
                 mean = np.where(overflowed, small_mean / _AGAINST_OVERFLOW, mean)
                 norm = np.where(overflowed, np.sqrt(small_squares) / _AGAINST_OVERFLOW, norm)
         return np.where(self.count > 0, mean, np.nan), norm
+
+
+def ends_of_sorted(in_order: Floats, sizes: Ints, most: int) -> tuple[Floats, Ints]:
+    """As `Reducer.ends`, from the sorted values of one sample after another."""
+    runs = run_starts(in_order, sizes)
+    edges = runs.searchsorted(np.append(0, np.cumsum(sizes)))
+    depths = np.arange(most)[:, None]
+    is_left = (depths < edges[1:] - edges[:-1])[:, None]
+    at = np.stack([edges[:-1] + depths, edges[1:] - 1 - depths], axis=1) * is_left
+    runs = np.append(runs, [len(in_order)] * 2)
+    values = np.append(in_order, np.nan)[runs[at]]
+    return np.where(is_left, values, np.nan), (runs[at + 1] - runs[at]) * is_left
 
 
 def merge_moments(

@@ -8,10 +8,9 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...lazy import cached_property
 from ...parallel import CACHED_VALUES, blocks
-from ..tally import Tally
-from .base import Reducer
+from .base import Reducer, ends_of_sorted
 
-_SORT_BELOW = 20_000
+SORT_BELOW = 20_000
 _SAMPLE_ABOVE = 200_000
 _MOST_SCANS = 8
 _END_SHARES = (0.08, 0.002)
@@ -47,7 +46,7 @@ class Whole(Reducer):
     @cached_property
     def _sorts_quickly(self) -> bool:
         count = len(self._values)
-        return count < _SORT_BELOW or len(set(self._values[:: count // _PROBED])) < _FEW_DISTINCT
+        return count < SORT_BELOW or len(set(self._values[:: count // _PROBED])) < _FEW_DISTINCT
 
     def in_order(self) -> Floats:
         self._sort()
@@ -114,19 +113,12 @@ class Whole(Reducer):
 
     def ends(self, most: int) -> tuple[Floats, Ints]:
         if self._sorts_quickly:
-            return self._ends_in_order(most)
+            return ends_of_sorted(self.in_order(), self.count, most)
         # Fence both ends off in steps, so that each search near them is a short one.
         for share in _END_SHARES:
             depth = int(share * len(self._values))
             self.at(np.array([[depth], [len(self._values) - 1 - depth]]))
         return super().ends(most)
-
-    def _ends_in_order(self, most: int) -> tuple[Floats, Ints]:
-        tally = Tally.of(self.in_order(), self.count)
-        values, counts = np.full((most, 2, 1), np.nan), np.zeros((most, 2, 1), dtype=np.intp)
-        for ends, found in ((values, tally.values), (counts, tally.counts)):
-            ends[: len(found), :, 0] = np.transpose([found[:most], found[::-1][:most]])
-        return values, counts
 
     def _sort(self) -> None:
         if not self._is_sorted:
