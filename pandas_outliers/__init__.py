@@ -15,4 +15,4 @@ __all__ = ["FittedRule", "OutlierWarning", "Outliers", "Report", "__version__"]
 pd.api.extensions.register_dataframe_accessor("outliers")(Outliers)
 pd.api.extensions.register_series_accessor("outliers")(Outliers)
 for _grouped in (DataFrameGroupBy, SeriesGroupBy):
-    _grouped.outliers = property(GroupedOutliers)  # type: ignore[attr-defined]
+    _grouped.outliers = property(GroupedOutliers)  # type: ignore[union-attr]

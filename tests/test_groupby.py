@@ -56,7 +56,8 @@ def test_the_accessor_follows_groupby():
 def test_the_flags_are_those_of_transform(sales):
     amounts = sales.groupby("shop", dropna=False)["amount"]
     scores = (sales["amount"] - amounts.transform("mean")) / amounts.transform("std")
-    assert (expected := scores.abs() > 1.5).any()
+    expected = scores.abs() > 1.5
+    assert expected.any()
     assert_series_equal(amounts.outliers.zscore(threshold=1.5), expected)
 
 

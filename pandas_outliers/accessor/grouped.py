@@ -29,7 +29,7 @@ class GroupedOutliers(Outliers[DataT]):
             data[grouped._selection] if self._is_selection and data.ndim == 2 else data
         )
 
-    def discretize(self, *arguments: Any, **keywords: Any) -> NoReturn:  # type: ignore[override]
+    def discretize(self, *arguments: Any, **keywords: Any) -> NoReturn:
         """Bins have one set of edges, so this takes no groups."""
         raise TypeError("discretize takes no groups. Call it on the data itself.")
 
@@ -50,7 +50,7 @@ class GroupedOutliers(Outliers[DataT]):
         return [_keys_by_row(each, grouped._grouper) for each in grouped._grouper.groupings]
 
 
-def _keys_by_row(grouping: Any, grouper: Any) -> pd.Index:
+def _keys_by_row(grouping: Any, grouper: Any) -> Any:
     keys = grouping.grouping_vector
     # Bins of time among other keys have a grouper of their own.
     if hasattr(keys, "groupings"):

@@ -18,7 +18,7 @@ from .base import Detector, Fitted, Rule, Tags
 from .batches import Training
 from .check import select_known
 from .codes import CodesOfTheTable
-from .contextual.detector import Repairs
+from .contextual.in_audit import ContextualInAudit
 from .coordinates import Coordinates
 from .detection import CellDetection, Detection
 from .findings import Findings, judged_columns
@@ -43,7 +43,7 @@ AUDIT: list[tuple[Rule, list[Purpose]]] = [
     (Auto(), ["cells"]),
     (Auto(time=False), ["dates"]),
     (Flatline(), ["cells"]),
-    (Repairs(), ["mixed cells"]),
+    (ContextualInAudit(), ["mixed cells"]),
 ]
 # A row is large where it is extreme in so many columns. `auto` scores 1 on its bound.
 _MANY_COLUMNS, _BARELY = 3, 1.5

@@ -149,7 +149,8 @@ class CellDetection(Detection):
     def row_scores(self) -> Floats:
         scores = np.full(len(self.table), np.nan)
         for each in (*self.plan.cells, *self.whole_rows):
-            scores = np.fmax(scores, np.where(each.mask, each.scores, np.nan))
+            if len(rows := each.flagged):
+                scores[rows] = np.fmax(scores[rows], each.scores[rows])
         return scores
 
     def results(self) -> list[Findings]:

@@ -13,7 +13,7 @@ from ..lazy import cached_property
 from ..table import Column
 from ..table.writing import clip_to
 from . import wording
-from .kinds import CODE, GRADES, MARKED, look_up
+from .kinds import CODE, ERROR, GRADES, MARKED, look_up
 
 Part = TypeVar("Part")
 Pair: TypeAlias = tuple[Floats, Floats]
@@ -170,6 +170,11 @@ class Findings:
             vars(new).pop(name, None)
         return new
 
+    def objected(self, is_meant: Bools, why: str) -> "Findings":
+        """With an objection to the repairs among these flags that have none yet."""
+        is_new = is_meant & (self.grades == ERROR) & (self.objections == "")
+        return self.changed(objections=np.where(is_new, why, self.objections))
+
     def where(self, keep: Bools) -> "Findings":
         """With only some of the flags, given an entry per flag."""
 
@@ -177,6 +182,8 @@ class Findings:
             part = getattr(self, name)
             return None if part is None else _as_array(part)[keep]
 
+        if np.all(keep):
+            return self
         mask = np.zeros(len(self.mask), dtype=bool)
         mask[self.flagged[keep]] = True
         if self.parts:

@@ -49,8 +49,11 @@ class LevelKey(NamedTuple):
 
     def classes(self, rows: Floats) -> Ints:
         cells = rows[:, self.column]
-        found = np.searchsorted(self.values, cells)
-        is_known = np.append(self.values, np.nan)[found] == cells
+        if len(self.values) and (np.diff(self.values) == 1).all() and self.values[0] % 1 == 0:
+            found = np.fmin(np.abs(cells - self.values[0]), len(self.values)).astype(np.intp)
+        else:
+            found = np.searchsorted(self.values, cells)
+        is_known = np.append(self.values, np.nan).take(found) == cells
         return np.where(np.isnan(cells), -1, np.where(is_known, found, len(self.values)))
 
 
@@ -100,23 +103,18 @@ class Discriminant(NamedTuple):
     min_log_odds: float = MIN_LOG_ODDS
 
     @classmethod
-    def learn(cls, rows: Floats, inputs: list[int], target: Ints) -> "Discriminant | None":
-        is_complete = ~np.isnan(rows[:, inputs]).any(axis=1) & (target >= 0)
-        numbers = rows[is_complete][:, inputs]
-        _, level, counts = np.unique(target[is_complete], return_inverse=True, return_counts=True)
-        if (
-            not 2 <= len(inputs) <= len(numbers) / ROWS_PER_COLUMN
-            or not 2 <= len(counts) <= MAX_CLASSES
-        ):
+    def learn(cls, inputs: "_Inputs", target: Ints) -> "Discriminant | None":
+        target = target[inputs.rows]
+        scaled, target = inputs.scaled[target >= 0], target[target >= 0]
+        _, level, counts = np.unique(target, return_inverse=True, return_counts=True)
+        if scaled.shape[1] > len(scaled) / ROWS_PER_COLUMN or not 2 <= len(counts) <= MAX_CLASSES:
             return None
-        low, high = quantile(numbers.T, [0.02, 0.98]).T / 2
-        ends = np.array([low - (high - low) / 2, high + (high - low) / 2])
-        scaled = _scaled(numbers, ends)
         means = np.eye(len(counts))[level].T @ scaled / counts[:, None]
-        within = np.cov(scaled - means[level], rowvar=False)
-        weights = np.linalg.solve(within + np.diag(RIDGE * scaled.var(axis=0) + 1e-9), means.T)
+        centred = scaled - means[level]
+        within = centred.T @ centred / (len(scaled) - 1)
+        weights = np.linalg.solve(within + np.diag(RIDGE * inputs.variance + 1e-9), means.T)
         offsets = np.log(counts) - (means * weights.T).sum(axis=1) / 2
-        return cls(np.array(inputs), ends, weights, offsets)
+        return cls(inputs.columns, inputs.ends, weights, offsets)
 
     @property
     def columns(self) -> list[int]:
@@ -132,6 +130,27 @@ class Discriminant(NamedTuple):
         log_odds = _scaled(rows[:, self.inputs], self.ends) @ self.weights + self.offsets
         second, first = np.sort(log_odds, axis=1)[:, -2:].T
         return np.where(first - second >= self.min_log_odds, log_odds.argmax(axis=1), -1)
+
+
+class _Inputs(NamedTuple):
+    """The numbers of the complete rows, as every discriminant takes them."""
+
+    columns: Ints
+    rows: Ints
+    ends: Floats
+    scaled: Floats
+    variance: Floats
+
+    @classmethod
+    def of(cls, sample: Floats, columns: list[int]) -> "_Inputs | None":
+        rows = np.flatnonzero(~np.isnan(sample[:, columns]).any(axis=1))
+        if len(columns) < 2 or not len(rows):
+            return None
+        numbers = sample[:, columns][rows]
+        low, high = quantile(numbers.T, [0.02, 0.98]).T / 2
+        ends = np.array([low - (high - low) / 2, high + (high - low) / 2])
+        scaled = _scaled(numbers, ends)
+        return cls(np.array(columns), rows, ends, scaled, scaled.var(axis=0))
 
 
 Key = LevelKey | Bins | Discriminant
@@ -247,20 +266,23 @@ class Ballot(NamedTuple):
 
 
 def learn_ballots(
-    rows: Floats, levels: list[LevelKey], judged: list[int], n_numbers: int
+    rows: Floats, order: Ints, levels: list[LevelKey], judged: list[int], n_numbers: int
 ) -> list[Ballot]:
-    """A ballot for each judged column with levels that some key fixes. The rows are shuffled."""
-    sample = rows[:SEARCH_ROWS]
+    """A ballot for each judged column with levels that some key fixes. `order` is a random one."""
+    targets = [each for each in levels if each.column in judged]
+    if not targets:
+        return []
+    sample = np.asfortranarray(rows[order[:SEARCH_ROWS]])
     measured = sorted(set(range(n_numbers)) - {each.column for each in levels})
     keys: list[Key] = [*levels, *(Bins.learn(sample, column) for column in measured)]
-    keys += [key for column in measured if (key := _numbered(rows, column))]
-    sorted_by = [(key, key.classes(sample)) for key in keys]
+    keys += [key for column in measured if (key := _numbered(rows, sample, column))]
+    candidates = _Candidates.of(keys, sample)
     inputs = [column for column in measured if np.isnan(sample[:, column]).mean() < MAX_MISSING]
-    ballots = []
-    for target in (each for each in levels if each.column in judged):
+    numbers, ballots = _Inputs.of(sample, inputs), []
+    for target in targets:
         own = target.classes(sample)
         # Single columns come first, since they make the plainer reason.
-        if chosen := _best_keys(target, own, sorted_by) or _joint_key(sample, inputs, target, own):
+        if chosen := candidates.best(target, own) or _joint_key(sample, numbers, target, own):
             every = target.classes(rows)
             tallies = [VoteCounts.learn(key, rows, every, target.size) for key in chosen]
             ballots.append(Ballot(target, tallies))
@@ -279,10 +301,12 @@ def worst_outvoted(ballots: Sequence[Ballot], rows: Floats) -> tuple[Ints, Float
     return worst[1].astype(np.intp), worst[2], worst[3]
 
 
-def _numbered(rows: Floats, column: int) -> LevelKey | None:
+def _numbered(rows: Floats, sample: Floats, column: int) -> LevelKey | None:
     """A column that numbers people or things 1, 2, 3 and so on, whatever it is called."""
-    cells = rows[~np.isnan(rows[:, column]), column]
-    if not len(cells) or (cells[:100] % 1).any() or np.ptp(cells) > len(cells):
+    if (sample[:100, column] % 1 > 0).any():
+        return None
+    cells = rows[:, column].compress(~np.isnan(rows[:, column]))
+    if not len(cells) or np.ptp(cells) > len(cells):
         return None
     values, counts = np.unique(cells, return_counts=True)
     # A measurement thins out towards its ends.
@@ -291,38 +315,61 @@ def _numbered(rows: Floats, column: int) -> LevelKey | None:
     return LevelKey(column, values) if is_even and 2 * len(values) > np.ptp(cells) else None
 
 
-def _best_keys(target: LevelKey, own: Ints, sorted_by: list[tuple[Key, Ints]]) -> list[Key]:
-    found = []
-    for key, classes in sorted_by:
-        agreement = 0 if key is target else _agreement(classes, own, target.size)
-        # Ranges of a number always have exceptions, where one level gives way to the next.
-        if agreement >= MIN_AGREEMENT and (
-            isinstance(key, Bins) or not _has_exceptions(classes, own, target.size)
-        ):
-            found.append((agreement, key))
-    return [key for _, key in sorted(found, key=lambda each: -each[0])[:MAX_KEYS]]
+class _Candidates(NamedTuple):
+    """Keys with the classes of a sample's rows. The classes are numbered on from key to key."""
+
+    keys: list[Key]
+    sample: Floats
+    # By key and row. A row that is alone in its class, or has none, is in class 0.
+    classes: Ints
+    # By class: its key.
+    owners: Ints
+
+    @classmethod
+    def of(cls, keys: list[Key], sample: Floats) -> "_Candidates":
+        classes, owners = [], [len(keys)]
+        for i, key in enumerate(keys):
+            own = key.classes(sample) + 1
+            is_shared = np.bincount(own) > 1
+            is_shared[0] = False
+            classes.append(((np.cumsum(is_shared) + len(owners) - 1) * is_shared)[own])
+            owners += [i] * int(is_shared.sum())
+        return cls(keys, sample, np.array(classes), np.array(owners))
+
+    def best(self, target: LevelKey, levels: Ints) -> list[Key]:
+        """The keys that fix the levels."""
+        agreement, found = self.agreement(levels, target.size), []
+        for i in np.argsort(-agreement, kind="stable")[: np.sum(agreement >= MIN_AGREEMENT)]:
+            # Ranges of a number always have exceptions, where one level gives way to the next.
+            if isinstance(key := self.keys[i], Bins) or not (
+                key is target or _has_exceptions(key.classes(self.sample), levels, target.size)
+            ):
+                found.append(key)
+            if len(found) == MAX_KEYS:
+                break
+        return found
+
+    def agreement(self, levels: Ints, n_levels: int) -> Floats:
+        """For each key, how often two rows of a class share a level: 0 by chance, 1 for always."""
+        known, count = np.flatnonzero(levels >= 0), len(self.keys) + 1
+        classes = self.classes if len(known) == len(levels) else self.classes[:, known]
+        pairs, counts = _counted((classes * n_levels + levels[known]).ravel())
+        classes, own = np.divmod(pairs, n_levels)
+        others, keys = np.bincount(classes, counts)[classes] - 1, self.owners[classes]
+        counts = counts * (others > 0)
+        totals = np.bincount(keys * n_levels + own, counts, count * n_levels).reshape(count, -1)
+        n = totals.sum(axis=1)
+        by_chance = (totals * (totals - 1)).sum(axis=1) / (n * (n - 1))
+        agreeing = np.bincount(keys, counts * (counts - 1) / np.maximum(others, 1), count) / n
+        is_judged = (n > max(MIN_REPEATED * len(known), 1)) & (by_chance < 1)
+        return np.where(is_judged, (agreeing - by_chance) / (1 - by_chance), 0).round(9)[:-1]
 
 
-def _joint_key(sample: Floats, inputs: list[int], target: LevelKey, own: Ints) -> list[Key]:
-    if (key := Discriminant.learn(sample, inputs, own)) is None:
+def _joint_key(sample: Floats, inputs: _Inputs | None, target: LevelKey, own: Ints) -> list[Key]:
+    if inputs is None or (key := Discriminant.learn(inputs, own)) is None:
         return []
-    classes = key._replace(min_log_odds=0).classes(sample)
-    return [key] if _agreement(classes, own, target.size) >= MIN_AGREEMENT else []
-
-
-def _agreement(classes: Ints, levels: Ints, n_levels: int) -> float:
-    """How often two rows of a class share a level, from 0 by chance to 1 for always."""
-    pairs, counts = _pair_counts(classes, levels, n_levels)
-    owner = pairs // n_levels
-    others = np.bincount(owner, counts)[owner] - 1
-    pairs, counts, others = pairs[others > 0], counts[others > 0], others[others > 0]
-    n = counts.sum()
-    if n <= max(MIN_REPEATED * (levels >= 0).sum(), 1):
-        return 0.0
-    totals = np.bincount(pairs % n_levels, counts)
-    by_chance = totals @ (totals - 1) / (n * (n - 1))
-    agreeing = counts @ ((counts - 1) / others) / n
-    return round(float((agreeing - by_chance) / (1 - by_chance)), 9) if by_chance < 1 else 0.0
+    alone = _Candidates.of([key._replace(min_log_odds=0)], sample)
+    return [key] if alone.agreement(own, target.size)[0] >= MIN_AGREEMENT else []
 
 
 def _has_exceptions(classes: Ints, levels: Ints, n_levels: int) -> bool:
@@ -333,7 +380,10 @@ def _has_exceptions(classes: Ints, levels: Ints, n_levels: int) -> bool:
 
 
 def _pair_counts(classes: Ints, levels: Ints, n_levels: int) -> tuple[Ints, Ints]:
-    pairs = (classes * n_levels + levels)[(classes >= 0) & (levels >= 0)]
+    return _counted((classes * n_levels + levels)[(classes >= 0) & (levels >= 0)])
+
+
+def _counted(pairs: Ints) -> tuple[Ints, Ints]:
     if pairs.max(initial=0) > len(pairs):
         return np.unique(pairs, return_counts=True)
     counts = np.bincount(pairs)

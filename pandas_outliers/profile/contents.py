@@ -36,7 +36,7 @@ class Contents:
 
     def fits(self, column: Column) -> Bools:
         """Whether each cell could be an ordinary one here. A missing one can."""
-        is_missing = column.series.isna().to_numpy()
+        is_missing = column.is_empty
         if self.ends is not None and column.can_be_read_as(self.type):
             values = (own := column.read_as(self.type)).values
             return (

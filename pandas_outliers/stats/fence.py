@@ -237,7 +237,7 @@ def learn_fences(
     options: Sequence[FenceOptions],
     groups: Groups,
 ) -> list[tuple[Bounded, Ints]]:
-    """For each column, its fence and the count of each group. Short columns are learned together."""
+    """For each column, its fence and the count of each group. Short columns learn together."""
     alike = defaultdict(list)
     for i, each in enumerate(options):
         alike[each].append(i)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ _WORK_CELLS = 2_000_000
 
 # A covariance costs the square of its width, and needs a few rows for each column.
 _NARROWEST, _WIDEST, _ROWS_PER_COLUMN = 20, 200, 3
-_FILL_ROUNDS = 15
+_FILL_ROUNDS, _ERROR_LEFT = 15, 0.01
 
 
 class Prediction(NamedTuple):
@@ -101,19 +102,21 @@ class Gaussian:
             pull = self._pull(filled)
             np.put_along_axis(pull, lacking, 0, axis=1)
             by_block = pull.reshape(len(filled), -1, self.width)
-            covariance = self._block_covariances(batch)[batch.pattern]
-            residual = (covariance @ by_block[..., None])[..., 0]
+            covariance = self._block_covariances(batch)
+            residual = np.einsum("rbij,rbj->rbi", covariance.take(batch.pattern, axis=0), by_block)
             mean[batch.rows] = self.mean + filled - residual.reshape(filled.shape)
-            variance[batch.rows] = np.diagonal(covariance, axis1=2, axis2=3).reshape(filled.shape)
-            own_part[batch.rows] = (residual * by_block).sum(axis=2)
-            squared_distance[batch.rows] = (filled * pull).sum(axis=1)
+            variances = np.diagonal(covariance, axis1=2, axis2=3).reshape(len(covariance), -1)
+            variance[batch.rows] = variances.take(batch.pattern, axis=0)
+            own_part[batch.rows] = np.einsum("rbi,rbi->rb", residual, by_block)
+            squared_distance[batch.rows] = np.einsum("rf,rf->r", filled, pull)
         return Prediction(mean, variance, own_part, squared_distance)
 
     def _centre(self, rows: Floats) -> tuple[Bools, Floats]:
         """The absent blocks, and the rows less the mean, with zeros in those blocks."""
-        shape = len(rows), len(self.mean) // self.width, self.width
-        absent = np.asarray(np.isnan(rows).reshape(shape).any(axis=2))
-        return absent, np.where(absent.repeat(self.width, axis=1), 0.0, rows - self.mean)
+        is_nan, centred = np.isnan(rows), np.subtract(rows, self.mean, order="C")
+        absent = reduce(np.logical_or, (is_nan[:, i :: self.width] for i in range(self.width)))
+        centred.reshape(*absent.shape, self.width)[absent] = 0
+        return absent, centred
 
     def _pull(self, centred: Floats) -> Floats:
         # Row by row, because one large product rounds differently from batch to batch.
@@ -208,8 +211,13 @@ def complete(rows: Floats, ridge: Floats, rng: np.random.Generator) -> Floats:
     lacking = np.isnan(rows)
     if not lacking.any():
         return rows
-    completed = np.where(lacking, rng.standard_normal(rows.shape), rows)
-    for _ in range(_FILL_ROUNDS):
+    completed, at = rows.copy(), np.flatnonzero(lacking.any(axis=1))
+    incomplete = rows[at]
+    completed[lacking] = rng.standard_normal(np.count_nonzero(lacking))
+    # Each round leaves about that share of the error which is missing in a column.
+    rounds = np.log(_ERROR_LEFT) / np.log(min(lacking.mean(axis=0).max(), 0.9))
+    for _ in range(min(int(rounds) + 2, _FILL_ROUNDS)):
         for run, part in Panels.fit(completed, ridge).parts:
-            completed[:, run] = part.fill(rows[:, run], rng.standard_normal(rows[:, run].shape))
+            own = incomplete[:, run]
+            completed[at, run] = part.fill(own, rng.standard_normal(own.shape))
     return completed

@@ -258,7 +258,7 @@ class Column(StoredColumn):
     def missing(self) -> Bools:
         if self.holds_numbers:
             return np.isnan(self.values)
-        return self.series.isna().to_numpy() if self.hidden is None else self.levels.ids < 0
+        return self.is_empty if self.hidden is None else self.levels.ids < 0
 
     @property
     def usable(self) -> Bools:

@@ -85,6 +85,8 @@ class StoredColumn:
             return "other"
         if dtype.kind != "O":
             return _KIND_OF_DTYPE.get(dtype.kind, "other")
+        if self._holds_only_strings:
+            return "other"
         present = self.series.dropna().to_numpy(dtype=object)
         inferred = infer_dtype(present)
         if inferred in _KIND_OF_OBJECTS:
@@ -99,7 +101,7 @@ class StoredColumn:
             return False
         if dtype != np.dtype(object):
             return self.is_categorical or isinstance(dtype, pd.StringDtype) or dtype.kind == "U"
-        if infer_dtype(self.series) == "string":
+        if self._holds_only_strings:
             return True
         types = set(map(type, self.series))
         if any(each is tuple or not issubclass(each, Hashable) for each in types):
@@ -108,6 +110,17 @@ class StoredColumn:
         return any(issubclass(each, str) for each in types) or any(
             map(is_number, self.series.dropna())
         )
+
+    @cached_property
+    def _holds_only_strings(self) -> bool:
+        return infer_dtype(self.series) == "string"
+
+    @cached_property
+    def is_empty(self) -> Bools:
+        """The cells that pandas takes for missing. A hidden one is still there."""
+        # Among objects, that is slow to tell, and their levels know it.
+        is_known = self.is_text and self.hidden is None
+        return self.levels.ids < 0 if is_known else self.series.isna().to_numpy()
 
     @property
     def is_categorical(self) -> bool:

@@ -37,7 +37,7 @@ class Table(Frame):
     def with_request(self, **keywords: Any) -> "Table":
         """The same data with some of the call's keywords changed."""
         table = Table(self.data, replace(self.request, **keywords))
-        table.columns, table.withheld = self.columns, self.withheld
+        table.labels, table.columns, table.withheld = self.labels, self.columns, self.withheld
         if table.request.by is self.request.by:
             table._grouped_like = self
             table._ordered_like = self if table.request.on is self.request.on else None

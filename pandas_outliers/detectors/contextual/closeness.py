@@ -45,10 +45,11 @@ class Closeness(NamedTuple):
         is_decided = _are_clear_votes(cells, threshold)[cells.tally >= 0]
         has_close_keys = int(is_decided.sum()) >= _DECIDED * len(is_decided)
         is_judged = ~np.isnan(values) & ~np.isnan(cells.lower)
-        ordered = np.sort(values[is_judged])
+        ordered = np.sort(values.compress(is_judged))
         places = (np.arange(_QUANTILES) + 0.5) * len(ordered) // _QUANTILES
         quantiles = ordered[places.astype(np.intp)] if len(ordered) else ordered
-        ruled_out = _ruled_out(quantiles, cells.lower[is_judged], cells.upper[is_judged])
+        lower, upper = (np.sort(end.compress(is_judged)) for end in (cells.lower, cells.upper))
+        within = lower.searchsorted(quantiles, "right") - upper.searchsorted(quantiles)
 
         is_misfit = is_judged & (cells.scores > threshold)
         digits = digits if is_misfit.sum() < _FEWEST_ALIKE else None
@@ -60,7 +61,7 @@ class Closeness(NamedTuple):
         varied = varied[~np.isclose(power, np.rint(power), rtol=0, atol=0.03)]
         ends = _habits(quantiles, misfits[varied], expected[varied])
         wraps = bool(ends[0, -2:].any() or ends[-1, :2].any()) or _is_clock(ordered)
-        has_close_bounds = ruled_out.sum() >= _RULED_OUT * len(ordered)
+        has_close_bounds = within.sum() <= (1 - _RULED_OUT) * len(ordered) * _QUANTILES
         return cls(quantiles, has_close_bounds, has_close_keys, digits, habits, wraps)
 
     def are_telling(self, values: Floats, cells: Cells, threshold: float) -> Bools:

@@ -1,6 +1,6 @@
 """The checks that judge each cell given the rest of its row."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,13 +9,15 @@ import numpy as np
 from ...arrays import Floats, Ints, Rows
 from ...errors import CannotRun, one_warning
 from ...options import Positive
+from ...parallel import for_columns
 from ...profile import Profile
+from ...profile.digits import Digits
 from ...stats.huge import GREATEST_CEILING, ceilings_of
 from ...table import Column, ColumnSelection, Table, select
 from ...table.selection import NoUsableColumn
-from ..base import Rule, Tags
+from ..base import Fitted, Tags
 from ..check import Check
-from ..detection import CellDetection, Detection
+from ..detection import CellDetection
 from ..findings import Findings
 from ..models import Layout, fit_groups, needed_columns
 from ..text.traits import Traits
@@ -25,8 +27,7 @@ from .model import MAX_COLUMNS, Cells, Model, learn_model
 from .predictions import Predictions
 from .repairs import Repair, Repairer
 
-# Beyond these, comparing cells with their rows takes more than about half a minute.
-_MOST_AUDITED_CELLS, _MOST_AUDITED_GROUPS = 20_000_000, 50
+NOT_COMPARED = "Cells were not compared with the rest of their rows"
 
 
 class Learned(NamedTuple):
@@ -59,7 +60,7 @@ class Contextual(Check[Learned]):
         for column in selection.columns:
             if not column.is_category:
                 column.require_numbers()
-        return selection if selection.named else _within_limit(selection, len(given))
+        return selection if selection.named else within_limit(selection, len(given))
 
     def learn(self, table: Table, columns: list[Column]) -> Learned:
         helpers = self._helpers(table, columns)
@@ -161,9 +162,9 @@ class Repairs(Contextual):
     """
 
     def choose(self, table: Table) -> ColumnSelection:
-        return _within_limit(select(table, "mixed cells"), 0)
+        return select(table, "mixed cells")
 
-    def run(self, table: Table) -> tuple[Rule, Detection]:
+    def run(self, table: Table) -> tuple[Fitted, CellDetection]:
         """The repairs are learned from the predictions, which serve the findings too."""
         selection, places = self.choose(table), np.arange(len(table.groups))
         state = self._learn_if_possible(table, selection.columns)
@@ -178,42 +179,40 @@ class Repairs(Contextual):
         for group, own in enumerate(table.groups.members()):
             model, rows, cells = state.models[group], predicted.rows[own], predicted.cells.take(own)
             own_digits = {place: each[group] for place, each in digits.items()}
-            known = [
-                Closeness.learn(
-                    values, cells.take(slice(None), i), own_digits.get(i), self.threshold
-                )
-                for i, values in enumerate(rows.T)
-            ]
+            known = self._closeness(rows, cells, own_digits)
             own_digits = {i: each for i, each in own_digits.items() if not known[i].wraps}
             closeness.append(known)
             repairers.append(
                 Repairer.learn(model, rows, cells, own_digits, self.threshold) if model else None
             )
-        state = state._replace(repairers=repairers, closeness=closeness, traits=Traits.of(table))
+        traits = Traits.of(table) if any(c.holds_words for c in selection.columns) else Traits({})
+        state = state._replace(repairers=repairers, closeness=closeness, traits=traits)
         found = self._findings(state, predicted, table, selection.columns, places)
         detection = CellDetection(self.name, table, selection, found)
         return self.fitted(state, table, selection.columns), detection
 
+    def _closeness(
+        self, rows: Floats, cells: Cells, digits: Mapping[int, Digits]
+    ) -> list[Closeness]:
+        def learn(i: int) -> Closeness:
+            own = cells.take(slice(None), i)
+            return Closeness.learn(rows[:, i], own, digits.get(i), self.threshold)
+
+        return for_columns(learn, range(rows.shape[1]), len(rows))
+
     def _learn_if_possible(self, table: Table, columns: list[Column]) -> Learned:
-        problem = "Cells were not compared with the rest of their rows"
-        if len(table.groups) > _MOST_AUDITED_GROUPS:
-            raise CannotRun(f"{problem}, as there are over {_MOST_AUDITED_GROUPS} groups in by=.")
-        if len(table) * len(columns) > _MOST_AUDITED_CELLS:
-            raise CannotRun(
-                f"{problem}, as there are over {_MOST_AUDITED_CELLS:,} of them. A rule from "
-                "df.sample(100_000).outliers.fit('audit') does that on a table of any length."
-            )
         try:
             return self.learn(table, columns)
         except CannotRun as error:
             if len(columns) > 1:
-                raise CannotRun(f"{problem}: {error}") from error
+                raise CannotRun(f"{NOT_COMPARED}: {error}") from error
             # A lone column has no rest of the row, so there was nothing to compare.
             layout = Layout.of(columns, lambda column: not column.holds_numbers)
             return Learned(layout, np.array([GREATEST_CEILING]), [None])
 
     def _helpers(self, table: Table, judged: list[Column]) -> list[Column]:
-        return _keys(table, judged) if len(judged) > 1 else []
+        given = table.find(self.given, "given") if self.given else []
+        return [*given, *_keys(table, [*judged, *given])] if len(judged) > 1 or given else []
 
     def _may_lack(self, layout: Layout, label: Hashable) -> bool:
         """A test set may lack the target."""
@@ -269,7 +268,7 @@ def _keys(table: Table, read: list[Column]) -> list[Column]:
     return [column for column in keys if column.is_key][: max(MAX_COLUMNS - len(read), 0)]
 
 
-def _within_limit(selection: ColumnSelection, helpers: int) -> ColumnSelection:
+def within_limit(selection: ColumnSelection, helpers: int) -> ColumnSelection:
     """Hundreds of dummies should not cost a table the check of its measurements."""
     if len(selection.columns) + helpers <= MAX_COLUMNS:
         return selection

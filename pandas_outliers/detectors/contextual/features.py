@@ -25,6 +25,7 @@ LAST_DIGITS = 1e-15  # and in one that does vary, perhaps around a large offset
 
 MIN_LEVEL_ROWS = 5  # the medians of fewer rows say too little about a level
 MAX_BLOCKS = 2
+MAX_CATEGORIES = 6  # the cost of a prediction grows with the square of its predictors
 MIN_AXIS = 1e-4  # levels that differ by less, in standard deviations, differ by rounding
 MIN_EXPLAINED = 0.05  # a category that explains less of every column only adds noise
 
@@ -167,44 +168,51 @@ class Embedding(NamedTuple):
 def split(rows: Floats, n_numbers: int) -> tuple[Floats, Ints]:
     """The numbers, and the categories as ids, with -1 for a missing level."""
     ids = np.fmax(rows[:, n_numbers:], -1).astype(np.intp)
-    return np.ascontiguousarray(rows[:, :n_numbers]), ids
+    return rows[:, :n_numbers], ids
 
 
 def expand(bases: Bases, embeddings: list[Embedding], standard: Floats, ids: Ints) -> Floats:
     """The features of each row: a block per numeric column, then the categories' blocks."""
-    blocks = [each.table[ids[:, each.category]] for each in embeddings]
+    blocks = [each.table.take(ids[:, each.category], axis=0) for each in embeddings]
     return np.concatenate([bases.expand(standard), *blocks], axis=1)
 
 
 def learn_embeddings(
     bases: Bases, standard: Floats, ids: Ints, sizes: dict[int, int]
 ) -> list[Embedding]:
-    """For each of the categories in `sizes` that tells something of the numbers."""
+    """For those of the categories in `sizes` that tell most of the numbers."""
     if not sizes:
         return []
     tame = np.clip(standard, bases.low, bases.high)
     curved = np.arcsinh(tame)
-    targets = np.nan_to_num(curved - pd.DataFrame(curved).mean().to_numpy()).T
+    targets = np.nan_to_num(curved - pd.DataFrame(curved).mean().to_numpy())
+    shares = np.array([explained(ids[:, category], targets) for category in sizes])
+    # Those that tell most of some column come first, so that twins cannot crowd one out.
+    merit = shares.max(axis=1) + np.isin(
+        np.arange(len(sizes)), shares.argmax(axis=0)[shares.max(axis=0) > MIN_EXPLAINED]
+    )
+    best = np.sort(np.argsort(-merit.round(6), kind="stable")[:MAX_CATEGORIES])
     return [
-        Embedding(category, _table(bases, tame, ids[:, category], size))
-        for category, size in sizes.items()
-        if _explains(ids[:, category], targets)
+        Embedding(category, _table(bases, tame, ids[:, category], sizes[category]))
+        for category in np.array(list(sizes))[best[merit[best] > MIN_EXPLAINED]].tolist()
     ]
 
 
-def _explains(ids: Ints, targets: Floats) -> bool:
-    """Whether the common levels explain enough of some target, beyond what chance would."""
+def explained(ids: Ints, targets: Floats) -> Floats:
+    """The share of each target's variance that the common levels explain, less chance."""
+    from scipy.sparse import csc_array
+
     counts = np.bincount(ids[ids >= 0], minlength=1)
     is_common = counts >= MIN_LEVEL_ROWS
     if is_common.sum() < 2:
-        return False
-    rows = np.append(is_common, False)[np.maximum(ids, -1)]
-    centred = targets[:, rows] - targets[:, rows].mean(axis=1, keepdims=True)
-    sums = np.array([np.bincount(ids[rows], each, len(counts)) for each in centred])
-    between = (sums[:, is_common] ** 2 / counts[is_common]).sum(axis=1)
-    by_chance = 2 * (is_common.sum() - 1) / rows.sum()
-    total = (centred**2).sum(axis=1) + MIN_AXIS
-    return bool((between > (MIN_EXPLAINED + by_chance) * total).any())
+        return np.zeros(targets.shape[1])
+    is_used = np.append(is_common, False)[np.maximum(ids, -1)]
+    members = csc_array((1.0 * is_used, np.maximum(ids, 0), np.arange(len(ids) + 1)))
+    sums, counts = (members @ targets)[is_common], counts[is_common]
+    of_mean = sums.sum(axis=0) ** 2 / counts.sum()
+    between = (1 / counts) @ sums**2 - of_mean
+    total = np.einsum("i,ij,ij->j", 1.0 * is_used, targets, targets) - of_mean + MIN_AXIS
+    return np.asarray(between / total - 2 * (len(counts) - 1) / counts.sum())
 
 
 def _table(bases: Bases, tame: Floats, ids: Ints, n_levels: int) -> Floats:

@@ -4,8 +4,9 @@ Rows are one matrix: the numeric columns, and then the categories, each cell as 
 An unseen level has the next number, and NaN is missing.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,11 @@ from ...errors import CannotRun, TooFewRows
 from ...parallel import blocks, in_threads
 from ..votes import OUTVOTED, Ballot, LevelKey, learn_ballots
 from .features import MAX_LEVELS, MIN_ROWS, has_few_levels
-from .numbers import NumberModel, learn_numbers
+from .numbers import Judged, NumberModel, learn_numbers
 
 MAX_COLUMNS = 200
-BLOCK_CELLS = 400_000
+BLOCK_CELLS = 120_000
+PLAIN_SHARE = 0.7  # of the threshold: a row that scores less at a glance is left at that
 MAX_HELPFUL_LEVELS = 500  # a category with more is slow and seldom helps, so it must be given
 MAX_OUTVOTED = 4  # per row
 
@@ -51,14 +53,31 @@ class Model:
     numbers: NumberModel | None
 
     def judge(self, rows: Floats, threshold: float) -> Cells:
-        cells = Cells.blank(rows.shape)
+        cells, odd = Cells.blank(rows.shape), np.arange(len(rows))
 
-        def judge_block(block: slice) -> None:
-            self._judge_into(cells.take(block), rows[block], threshold)
+        def glance(block: slice) -> Bools:
+            return self._glance_into(cells.take(block), rows[block], threshold)
 
-        if len(rows):
-            in_threads(judge_block, blocks(len(rows), BLOCK_CELLS // rows.shape[1]), uses_blas=True)
+        def judge_in_full(block: slice) -> None:
+            own = rows[at := odd[block]]
+            self._judge_into(found := Cells.blank(own.shape), own, threshold)
+            for field, part in zip(cells, found, strict=True):
+                field[at] = part
+
+        def in_blocks(work: Callable[[slice], Any], count: int) -> list[Any]:
+            parts = blocks(count, BLOCK_CELLS // rows.shape[1]) if count else []
+            return in_threads(work, parts, uses_blas=True)
+
+        if len(rows) and self.numbers and self.numbers.glance:
+            odd = odd[np.concatenate(in_blocks(glance, len(rows)))]
+        in_blocks(judge_in_full, len(odd))
         return cells
+
+    def is_far_out(self, row: Floats) -> bool:
+        """Whether a number of the row lies far from those that the model learned from."""
+        assert self.numbers is not None
+        bases = self.numbers.predictor.bases
+        return bool(bases.wild(bases.standardize(row[: self.n_numbers])).any())
 
     def has_levels(self, column: int) -> bool:
         return any(each.column == column for each in self.levels)
@@ -88,24 +107,32 @@ class Model:
             return ballot.tallies[tally].key.columns
         return self.numbers.telling[column] if self.numbers and column < self.n_numbers else []
 
+    def _glance_into(self, cells: Cells, rows: Floats, threshold: float) -> Bools:
+        """Gives the rows that are not plainly ordinary."""
+        assert self.numbers is not None
+        is_outvoted = self._first_votes(cells, rows) >= 0
+        judged = self.numbers.judge_at_a_glance(rows, threshold)
+        self._record_numbers(cells, rows, judged, threshold)
+        return is_outvoted | ~(judged[-1] < PLAIN_SHARE * min(threshold, OUTVOTED)).all(axis=1)
+
     def _judge_into(self, cells: Cells, rows: Floats, threshold: float) -> None:
-        n = self.n_numbers
-        cells.expected[:, n:], cells.scores[:, n:] = rows[:, n:], 0 * rows[:, n:]
         self._vote(cells, rows)
-        is_outvoted = cells.scores > OUTVOTED
-        if self.numbers is None:
-            return
-        values, by_vote = rows[:, :n], is_outvoted[:, :n]
-        voted, vote_scores = cells.expected[:, :n][by_vote], cells.scores[:, :n][by_vote]
-        expected, lower, upper, scores = self.numbers.judge(
-            np.where(is_outvoted, np.nan, rows), threshold
-        )
+        if self.numbers:
+            judged = self.numbers.judge(np.where(cells.scores > OUTVOTED, np.nan, rows), threshold)
+            self._record_numbers(cells, rows, judged, threshold)
+
+    def _record_numbers(self, cells: Cells, rows: Floats, judged: Judged, threshold: float) -> None:
+        """A vote against a number prevails."""
+        n, (expected, lower, upper, scores) = self.n_numbers, judged
+        values, by_vote = rows[:, :n], cells.scores[:, :n] > OUTVOTED
         for column, levels in (each for each in self.levels if each.column < n):
             nearest = levels[np.searchsorted(levels[1:] / 2 + levels[:-1] / 2, expected[:, column])]
             expected[:, column] = np.where(np.isnan(expected[:, column]), np.nan, nearest)
-        expected[by_vote], scores[by_vote] = voted, vote_scores
-        lower[by_vote] = upper[by_vote] = np.where(vote_scores > threshold, voted, values[by_vote])
-        cells.tally[:, :n][~by_vote] = -1
+        if by_vote.any():
+            voted, votes = cells.expected[:, :n][by_vote], cells.scores[:, :n][by_vote]
+            expected[by_vote], scores[by_vote] = voted, votes
+            lower[by_vote] = upper[by_vote] = np.where(votes > threshold, voted, values[by_vote])
+        np.copyto(cells.tally[:, :n], -1, where=~by_vote)
         lower, upper = np.minimum(lower, expected), np.maximum(upper, expected)
         # Rounding must not let the bounds and the score disagree about a cell on the edge.
         is_outside = (values < lower) | (values > upper)
@@ -116,7 +143,7 @@ class Model:
 
     def _vote(self, cells: Cells, rows: Floats) -> None:
         """Outvote one cell of a row at a time, since a wrong level makes its keys look wrong."""
-        at = np.flatnonzero(self._record_votes(cells, np.arange(len(rows)), rows) >= 0)
+        at = np.flatnonzero(self._first_votes(cells, rows) >= 0)
         if not len(at):
             return
         trusted = rows[at]
@@ -132,6 +159,11 @@ class Model:
             if not len(at):
                 break
             trusted[np.arange(len(at)), worst] = np.nan
+
+    def _first_votes(self, cells: Cells, rows: Floats) -> Ints:
+        n = self.n_numbers
+        cells.expected[:, n:], cells.scores[:, n:] = rows[:, n:], 0 * rows[:, n:]
+        return self._record_votes(cells, np.arange(len(rows)), rows)
 
     def _record_votes(self, cells: Cells, at: Ints, rows: Floats) -> Ints:
         """Record the votes on the cells that are present. Gives each row's worst column, or -1."""
@@ -166,12 +198,12 @@ def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[i
             f"contextual takes at most {MAX_COLUMNS} columns, and got {rows.shape[1]}. Leave "
             "unrelated ones out with exclude=, or use 'ensemble'."
         )
-    rows, n_numbers = rows[shuffled(rows)], rows.shape[1] - len(sizes)
+    order, n_numbers = shuffled(rows), rows.shape[1] - len(sizes)
     levels = [each for column in range(n_numbers) if (each := _few_levels(rows, column))]
     levels += [
         LevelKey(n_numbers + i, np.arange(size, dtype=float)) for i, size in enumerate(sizes)
     ]
-    ballots = learn_ballots(rows, levels, judged, n_numbers)
+    ballots = learn_ballots(rows, order, levels, judged, n_numbers)
     helpful = {
         i: size
         for i, size in enumerate(sizes)
@@ -180,13 +212,14 @@ def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[i
     has_two = {each.column for each in levels if len(each.values) == 2}
     # The trees look for similar rows, which takes another column.
     refined = [column for column in judged if column not in has_two and rows.shape[1] > 1]
-    numbers = learn_numbers(rows, n_numbers, helpful, refined) if n_numbers else None
+    numbers = learn_numbers(rows, order, n_numbers, helpful, refined) if n_numbers else None
     return Model(n_numbers, levels, ballots, numbers)
 
 
 def _few_levels(rows: Floats, column: int) -> LevelKey | None:
-    cells = rows[~np.isnan(rows[:, column]), column]
-    values = np.unique(cells[:1000])
-    if len(values) <= MAX_LEVELS:  # most columns are spared the sort
-        values = np.unique(cells)
+    first = np.unique(rows[:1000, column])
+    if np.count_nonzero(~np.isnan(first)) > MAX_LEVELS:  # most columns are spared the sort
+        return None
+    cells = rows[:, column].compress(~np.isnan(rows[:, column]))
+    values = np.unique(cells)
     return LevelKey(column, values) if has_few_levels(len(values), len(cells)) else None

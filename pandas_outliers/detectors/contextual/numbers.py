@@ -3,39 +3,43 @@ wrong, and corrected by a few trees for what a sum of curves misses.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...arrays import ROUNDING, TRAINING_ROWS, Bools, Floats
-from ...parallel import progress
+from ...arrays import ROUNDING, TRAINING_ROWS, Bools, Floats, Ints
+from ...parallel import in_threads
 from ...profile.bounds import auto_bounds
 from ...stats.fence import FenceOptions
 from ...stats.reducers import Stacked, Whole
 from ...table import ColumnType
 from .features import Bases, Embedding, expand, learn_bases, learn_embeddings, split
 from .joint import Joint, learn_joint
-from .predictor import Batch, Expectation, Predictor, calibrate
+from .predictor import Batch, Expectation, Glance, Predictor, calibrate
 
-N_TREES = 16
+SAMPLE_ROWS = 4_000  # more would cost time, and find no more
+N_TREES = 8
 LEAF_ROWS = 8
 TREE_ROWS = 1_500  # each tree draws its own
 MAX_TRIED = 6  # columns tried at each split
 MAX_ERROR = 3.0  # errors are cut here, so a wrong cell hardly moves its own leaf
 TRUST = 0.7  # leaves are small, so they are believed only in part
-MIN_USUAL_SIZE = (
-    0.1  # keeps an almost exact column from widening its few inexact leaves without end
-)
+# Keeps an almost exact column from widening its few inexact leaves without end.
+MIN_USUAL_SIZE = 0.1
 
 ROWS_PER_LEVEL = 200  # categories are learned on more rows if they have many levels
-REFINED_FROM = 1.5  # in a longer table the trees, which are slow, skip the cells that score less
+REFINED_FROM = 2.5  # in a long table the trees, which are slow, skip the cells that score less
 # So far beyond the range that was learned from, in such ranges, a cell is new but not yet absurd.
 NEW_FROM, NEW_UP_TO = 0.1, 0.5
 ROUNDS = 3
-FILL_ROUNDS = 3
+FILL_ROUNDS = 2
 MIN_KEPT = 0.7  # the share of rows that must remain, if those with a wrong cell are left out
 WRONG = 4.0  # cells that score higher are left out of the next round
 NEGLIGIBLE = 0.03  # unless they hold less than this share of their column's squared errors
+
+
+# Expected values, both bounds and scores.
+Judged: TypeAlias = tuple[Floats, Floats, Floats, Floats]
 
 
 class Local(NamedTuple):
@@ -46,8 +50,7 @@ class Local(NamedTuple):
 
     def adjust(self, context: Floats) -> tuple[Floats, Floats]:
         """A shift of the prediction, in spreads, and a factor on the spread."""
-        rows = np.ascontiguousarray(context, dtype=np.float32)
-        bias, size = np.mean([tree.predict(rows) for tree in self.trees], axis=0)[..., 0].T
+        bias, size = np.mean([tree.predict(context) for tree in self.trees], axis=0)[..., 0].T
         return TRUST * bias, np.sqrt(1 - TRUST + TRUST * (size / self.usual_size) ** 2)
 
 
@@ -59,7 +62,6 @@ def learn_local(context: Floats, errors: Floats) -> Local | None:
     errors = np.round(np.clip(errors, -MAX_ERROR, MAX_ERROR) * 64) / 64
     if len(errors) < 2 * LEAF_ROWS or not errors.any():
         return None
-    rows = context.astype(np.float32)
     targets = np.column_stack([errors, np.abs(errors)])
     tried = min(max(1, context.shape[1] // 2), MAX_TRIED)
     random, splits = np.random.default_rng(0), np.random.RandomState(0)
@@ -69,8 +71,8 @@ def learn_local(context: Floats, errors: Floats) -> Local | None:
     ]
     with config_context(skip_parameter_validation=True):
         for tree in trees:
-            seen = random.choice(len(rows), min(len(rows), TREE_ROWS), replace=False, shuffle=False)
-            tree.fit(rows.take(seen, axis=0), targets.take(seen, axis=0), check_input=False)
+            seen = random.permutation(len(errors))[:TREE_ROWS]
+            tree.fit(context.take(seen, axis=0), targets.take(seen, axis=0), check_input=False)
     return Local([tree.tree_ for tree in trees], max(float(np.abs(errors).mean()), MIN_USUAL_SIZE))
 
 
@@ -83,27 +85,47 @@ class NumberModel:
     seen: Floats  # the least and the greatest trusted value of each column
     learned: Floats  # the same among the rows that it learned from
     is_whole: Bools  # by column
-    refined_from: float  # the trees correct only the cells that score at least this
+    # In a long table, only rows that look odd at a glance are judged in full.
+    glance: Glance | None
 
     def aside(self, rows: Floats) -> Bools:
         """The numbers that are not to be trusted."""
         return self._blame(rows)[1]
 
-    def judge(self, rows: Floats, threshold: float) -> tuple[Floats, Floats, Floats, Floats]:
-        """Expected values, both bounds and scores; NaN for a column that had too few values."""
-        bases = self.predictor.bases
+    def judge(self, rows: Floats, threshold: float) -> Judged:
+        """NaN for a column that had too few values."""
         features, aside, forecast = self._blame(rows)
         self._refine(forecast, features, aside)
-        _, mean, below, above, _ = forecast
+        expected, lower, upper = self._in_own_units(forecast, threshold)
+        lower, upper = self._widened_where_unknown(rows[:, : len(self.local)], aside, lower, upper)
+        return (
+            self._seen_if_possible(expected, lower, upper),
+            lower,
+            upper,
+            np.abs(forecast.errors()),
+        )
+
+    def judge_at_a_glance(self, rows: Floats, threshold: float) -> Judged:
+        """A wild cell, or one in a row that lacks any, has no score."""
+        assert self.glance is not None
+        features, wild = self._features(rows)
+        forecast = self.glance.forecast(features)
+        expected, lower, upper = self._in_own_units(forecast, threshold)
+        scores = np.abs(forecast.errors())
+        scores[wild] = np.nan
+        return self._seen_if_possible(expected, lower, upper), lower, upper, scores
+
+    def _in_own_units(self, forecast: Expectation, threshold: float) -> tuple[Floats, ...]:
+        bases, (_, mean, below, above, _) = self.predictor.bases, forecast
         expected, one_end, other_end = (
             bases.restore(bases.invert(curved, self.predictor.basis))
             for curved in (mean, mean - threshold * below, mean + threshold * above)
         )
-        lower, upper = np.minimum(one_end, other_end), np.maximum(one_end, other_end)
-        lower, upper = self._widened_where_unknown(rows[:, : len(self.local)], aside, lower, upper)
-        # A curve knows nothing of a floor such as zero, so stay within what was seen if possible.
-        expected = np.clip(np.clip(expected, *self.seen), lower, upper)
-        return expected, lower, upper, np.abs(forecast.errors())
+        return expected, np.minimum(one_end, other_end), np.maximum(one_end, other_end)
+
+    def _seen_if_possible(self, expected: Floats, lower: Floats, upper: Floats) -> Floats:
+        """A curve knows nothing of a floor such as zero."""
+        return np.clip(np.clip(expected, *self.seen), lower, upper)
 
     def _widened_where_unknown(
         self, values: Floats, aside: Bools, lower: Floats, upper: Floats
@@ -125,16 +147,19 @@ class NumberModel:
             np.where(is_unknown, np.fmax(upper, most + margin), upper),
         )
 
-    def _blame(self, rows: Floats) -> tuple[Floats, Bools, Expectation]:
+    def _features(self, rows: Floats) -> tuple[Floats, Bools]:
+        """Also gives the wild cells."""
         bases = self.predictor.bases
         values, ids = split(rows, len(bases.centre))
         standard = bases.standardize(values)
-        features = expand(bases, self.embeddings, standard, ids)
-        batch = Batch(features, np.zeros(len(rows), dtype=bool))
-        return features, *self.predictor.blame(batch, bases.wild(standard))
+        return expand(bases, self.embeddings, standard, ids), bases.wild(standard)
+
+    def _blame(self, rows: Floats) -> tuple[Floats, Bools, Expectation]:
+        features, wild = self._features(rows)
+        return features, *self.predictor.blame(Batch(features, np.zeros(len(rows), bool)), wild)
 
     def _refine(self, forecast: Expectation, features: Floats, aside: Bools) -> None:
-        is_high = forecast.scores() >= self.refined_from
+        is_high = forecast.scores() >= (REFINED_FROM if self.glance else 0)
         rows = np.flatnonzero(is_high.any(axis=1))
         rough, is_high = forecast.take(rows), is_high[rows]
         context = Context.of(rough, features[rows], aside[rows])
@@ -148,7 +173,7 @@ class NumberModel:
 
 
 class Context(NamedTuple):
-    """What the trees see: the row, with predictions in place of the untrusted cells."""
+    """What the trees see, in their float32: the row, with predictions for untrusted cells."""
 
     trusted: Floats
     mean: Floats
@@ -158,64 +183,74 @@ class Context(NamedTuple):
         numbers = np.where(aside | np.isnan(forecast.actual), forecast.mean, forecast.actual)
         levels = np.nan_to_num(features[:, aside.shape[1] :, :2])
         trusted = np.hstack([numbers, levels[..., 0], levels[..., 1]])
-        return cls(trusted.round(4), forecast.mean.round(4))
+        return cls(trusted.round(4).astype(np.float32, order="C"), forecast.mean.round(4))
 
     def at(self, rows: Bools, column: int) -> Floats:
         """For judging one column, whose own values are hidden too."""
-        context = self.trusted[rows]
+        context = self.trusted.compress(rows, axis=0)
         context[:, column] = self.mean[rows, column]
         return context
 
 
 def learn_numbers(
-    rows: Floats, n_numbers: int, sizes: dict[int, int], refined: list[int]
+    rows: Floats, order: Ints, n_numbers: int, sizes: dict[int, int], refined: list[int]
 ) -> NumberModel:
-    """Learn to predict each number from the others and from the categories, in shuffled rows.
+    """Learn to predict each number from the others and from the categories.
 
-    `sizes` gives the categories that may help, and how many levels each has.
-    The `refined` columns also get trees.
+    `order` is a random one. `sizes` gives the categories that may help, and how many levels each
+    has. The `refined` columns also get trees.
     """
-    values, ids = split(rows, n_numbers)
-    sample = slice(TRAINING_ROWS)
-    many = slice(max(TRAINING_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0)))
+    many = max(TRAINING_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0))
+    (values, ids), sample = split(rows[order[:many]], n_numbers), slice(SAMPLE_ROWS)
     bases = learn_bases(values[sample])
-    embeddings = learn_embeddings(bases, bases.standardize(values[many]), ids[many], sizes)
+    embeddings = learn_embeddings(bases, bases.standardize(values), ids, sizes)
     standard = bases.standardize(values[sample])
     features = expand(bases, embeddings, standard, ids[sample])
     predictor, aside, forecast = _learn_in_rounds(bases, standard, features)
 
     errors, context = forecast.errors(), Context.of(forecast, features, aside)
     usable = ~np.isnan(errors) & ~(bases.wild(standard) & aside)
-    local = [
-        learn_local(context.at(used, column), errors[used, column]) if column in refined else None
-        for column, used in enumerate(usable.T)
-    ]
+
+    def local_of(column: int) -> Local | None:
+        used = usable[:, column]
+        return (
+            learn_local(context.at(used, column), errors[used, column])
+            if column in refined
+            else None
+        )
+
+    local = in_threads(local_of, range(n_numbers))
     owner = list(range(values.shape[1]))
     for each in embeddings:
         owner += [values.shape[1] + each.category] * each.table.shape[1]
     telling = predictor.joint.most_telling(predictor.basis, np.array(owner))
-    trusted = np.where(bases.wild(bases.standardize(values)), np.nan, values)
-    trusted[sample] = np.where(aside, np.nan, values[sample])
-    seen, learned = (
-        np.stack([np.fmin.reduce(x), np.fmax.reduce(x)]) for x in (trusted, trusted[sample])
-    )
-    is_whole = np.asarray(~(trusted[sample] % 1 > 0).any(axis=0))
-    refined_from = REFINED_FROM * (len(rows) > TRAINING_ROWS)
-    return NumberModel(predictor, embeddings, local, telling, seen, learned, is_whole, refined_from)
+    trusted = np.where(aside, np.nan, values[sample])
+    learned = np.array([np.fmin.reduce(trusted), np.fmax.reduce(trusted)])
+    is_new = np.ones(len(rows), dtype=bool)
+    is_new[order[sample]] = False
+    seen = learned.copy()
+    for i, (low, high) in enumerate(bases.restore(np.array([bases.low, bases.high])).T):
+        tame = rows[:, i].compress(is_new & (rows[:, i] >= low) & (rows[:, i] <= high))
+        seen[:, i] = (
+            np.fmin.reduce(tame, initial=seen[0, i]),
+            np.fmax.reduce(tame, initial=seen[1, i]),
+        )
+    is_whole = np.asarray(~(trusted % 1 > 0).any(axis=0))
+    glance = Glance.of(predictor) if len(rows) > TRAINING_ROWS else None
+    return NumberModel(predictor, embeddings, local, telling, seen, learned, is_whole, glance)
 
 
 def _learn_in_rounds(
     bases: Bases, standard: Floats, features: Floats
 ) -> tuple[Predictor, Bools, Expectation]:
     wild, limits = bases.wild(standard), _limits(standard)
-    noise = np.random.default_rng(0).standard_normal(features.shape)
-    wrong = wild
-    for _ in progress(range(ROUNDS), ROUNDS):
+    wrong, joint = wild, None
+    for _ in range(ROUNDS):
         # A filled-in extreme row would confirm whatever filled it, so drop it if we can spare it.
         kept = ~wrong.any(axis=1)
         kept |= kept.mean() < MIN_KEPT
         batch = Batch(features, kept)
-        joint = _learn_with_missing(features[kept], batch.absent(wrong)[kept], noise[kept])
+        joint = _learn_with_missing(features[kept], batch.absent(wrong)[kept], joint)
         predictor = calibrate(bases, joint, batch, standard, wrong, limits)
         aside, forecast = predictor.blame(batch, wild)
         before, wrong = wrong, aside & (forecast.scores() > WRONG)
@@ -236,13 +271,17 @@ def _limits(standard: Floats) -> Floats:
     return np.concatenate([bounds, 3 * bounds - 2 * fence.centre])
 
 
-def _learn_with_missing(features: Floats, absent: Bools, noise: Floats) -> Joint:
-    """Fit and fill in turn, starting from the complete rows if there are enough of them."""
+def _learn_with_missing(features: Floats, absent: Bools, start: Joint | None) -> Joint:
+    """Fit and fill in turn. Without a start, the complete rows give one if there are enough."""
     filled = np.where(absent[..., None], 0, features)
     incomplete = absent[:, ~absent.all(axis=0)].any(axis=1)
+    if not incomplete.any():
+        return learn_joint(filled)
     enough = (~incomplete).sum() >= min(2 * features[0].size, len(features) / 2)
-    joint = learn_joint(filled[~incomplete] if enough else filled)
-    for _ in range(FILL_ROUNDS if incomplete.any() else 0):
-        filled[incomplete] = joint.draw(features[incomplete], absent[incomplete], noise[incomplete])
+    joint = start or learn_joint(filled[~incomplete] if enough else filled)
+    features, absent = features[incomplete], absent[incomplete]
+    noise = np.random.default_rng(0).standard_normal(features.shape)
+    for _ in range(1 if start or enough else FILL_ROUNDS):
+        filled[incomplete] = joint.draw(features, absent, noise)
         joint = learn_joint(filled)
     return joint

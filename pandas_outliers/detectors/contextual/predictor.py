@@ -28,6 +28,8 @@ MAX_BLAMED = 4  # per row, besides the wild cells
 ABSURD = 30.0  # cells that score this high are wrong even if they agree, as in a row of -999
 STEP_SHARE = 0.3  # the least spread, in recorded steps: being one step off is rounding
 
+GLANCE_STEPS, GLANCE_STEP = 256, 1 / 40  # to each side, and in standard deviations
+
 CHOICE_ROWS = 1_500  # enough to choose among four bases
 MIN_SPREAD = 1e-3  # in standard deviations of the column: finer differences are rounding
 BASIS_FREEDOM = 8  # bases compete on the likelihood of Student's t
@@ -133,21 +135,28 @@ class Predictor(NamedTuple):
     # have them, so that one wild cell cannot excuse another.
     limits: Floats
 
+    @property
+    def wanted(self) -> Ints:
+        """For each numeric column, the feature on which it is judged."""
+        return np.arange(len(self.basis)) * N_BASES + self.basis
+
     def forecast(self, batch: Batch, aside: Bools) -> Expectation:
-        wanted = np.arange(len(self.basis)) * N_BASES + self.basis
         features, absent = batch.features, batch.absent(aside)
-        mean, variance, _ = self.joint.predict(features, absent, batch.is_learned, wanted)
+        mean, variance, _ = self.joint.predict(features, absent, batch.is_learned, self.wanted)
+        actual = features.reshape(len(features), -1)[:, self.wanted]
         # Column by column in memory from here on, since each column has constants of its own.
-        mean, variance = np.asfortranarray(mean), np.asfortranarray(variance)
+        return self.spread_out(*map(np.asfortranarray, (actual, mean, variance)))
+
+    def spread_out(self, actual: Floats, mean: Floats, variance: Floats) -> Expectation:
+        """From the joint model's predictions, with the spreads that their errors have shown."""
         sides = [spread.sides(means) for spread, means in zip(self.spreads, mean.T, strict=True)]
         factor = np.stack(sides, axis=1).swapaxes(1, 2) ** 2
         # A factor learned on tight predictions must not shrink the doubt that a missing cell adds.
-        doubt = np.maximum(variance - self.joint.least_variance[wanted], 0)
+        doubt = np.maximum(variance - self.joint.least_variance[self.wanted], 0)
         spread = np.sqrt(factor * variance + np.maximum(1 - factor, 0) * doubt)
         step = self.bases.step * self.bases.slope_at(mean, self.basis)
         least = np.maximum(STEP_SHARE * step, self.floor)
         loosened = spread ** np.array([each.power for each in self.spreads])
-        actual = features.reshape(len(features), -1)[:, wanted]
         return self.limited(actual, mean, np.maximum(spread, loosened), least)
 
     def limited(self, actual: Floats, mean: Floats, spreads: Floats, least: Floats) -> Expectation:
@@ -188,6 +197,35 @@ class Predictor(NamedTuple):
         update(np.arange(len(aside)), set_aside(scores_without, scores, aside, MAX_BLAMED))
         trust_those_that_fit(np.flatnonzero(aside.sum(axis=1) > 1))
         return aside, forecast
+
+
+class Glance(NamedTuple):
+    """A quick forecast that trusts every cell, and looks its spreads up. It suits ordinary rows."""
+
+    predictor: Predictor
+    # By side, column and step of the expected value. NaN at both ends.
+    spreads: Floats
+
+    @classmethod
+    def of(cls, predictor: Predictor) -> "Glance":
+        steps = np.arange(-GLANCE_STEPS, GLANCE_STEPS + 1) * GLANCE_STEP
+        mean, variance = np.meshgrid(steps, predictor.joint.least_variance[predictor.wanted])
+        usual = predictor.spread_out(mean.T, mean.T, variance.T)
+        spreads = np.array([usual.below.T, usual.above.T])
+        spreads[..., [0, -1]] = np.nan
+        return cls(predictor, spreads)
+
+    def forecast(self, features: Floats) -> Expectation:
+        """NaN throughout a row that lacks a cell."""
+        joint, wanted = self.predictor.joint, self.predictor.wanted
+        flat, weights = features.reshape(len(features), -1).T, joint.to_residual[:, wanted].T
+        actual = flat[wanted].T
+        mean = actual - (weights @ flat).T + weights @ joint.gaussian.mean
+        mean = np.clip(mean, *self.predictor.limits[:2], out=mean)
+        steps = np.fmin(np.fmax(mean / GLANCE_STEP + (GLANCE_STEPS + 0.5), 0), 2 * GLANCE_STEPS)
+        places = steps.astype(np.intp) + np.arange(len(wanted)) * self.spreads.shape[-1]
+        below, above = (side.take(places.T).T for side in self.spreads)
+        return Expectation(actual, mean, below, above, below)
 
 
 class _Errors(NamedTuple):
@@ -248,9 +286,11 @@ def _best_basis(bases: Bases, column: int, values: Floats, errors: _Errors) -> i
 
 def _tie_floor(values: Floats, missed: Floats, off_the_tie: Bools) -> float:
     """A least spread, without which ties would get other values flagged for being themselves."""
-    _, level, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
+    levels, counts = np.unique(values := values.round(9), return_counts=True)
     common = np.flatnonzero(is_common(counts) & has_few_levels(len(counts), len(values)))
     shares = {each: 1 - max(WRONG_SHARE, WRONG_ROWS / counts[each]) for each in common}
-    sizes = [float(quantile(missed[level == each], share)) for each, share in shares.items()]
+    sizes = [
+        float(quantile(missed[values == levels[each]], share)) for each, share in shares.items()
+    ]
     off_a_tie = quantile(missed[off_the_tie], 0.75) if off_the_tie.sum() > 1 else 0
     return max(max(sizes, default=0) / LEVEL_SCORE, float(off_a_tie) / TIED_SCORE)

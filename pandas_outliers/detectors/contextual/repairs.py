@@ -26,6 +26,7 @@ GROSS_SCORE = 8.0  # an exchanged value that is ordinary for its column must sco
 RARE_SHARE = 0.05  # a rare level marks its row as special where few rows have one
 MOST_ADDED = 2_000  # rows in a total that could be taken for a slip
 ENTITY_KEYS = 2  # one column that fixes another may be a mere group, such as a region
+ODD_ROW = "other cells of its row are odd too"
 
 
 class Repair(NamedTuple):
@@ -171,7 +172,7 @@ class Repairer:
             least, most = digits.wide_range
             is_odd[column] |= row[column] < least or row[column] > most
         if np.delete(is_odd, repaired).any():
-            return "other cells of its row are odd too"
+            return ODD_ROW
         levels = ((row[i], common) for i, common in self.common.items() if not np.isnan(row[i]))
         return "its row is of a rare sort" if any(x not in common for x, common in levels) else ""
 
@@ -188,7 +189,7 @@ class Repairer:
             row, pair = int(at[i]), [int(first[i]), int(second[i])]
             a, b = (self.digits[column] for column in pair)
             is_sure = _belongs(rows[row, pair[0]], a, b) and _belongs(rows[row, pair[1]], b, a)
-            is_sure |= all(self._is_tight(c, after.lower[i, c], after.upper[i, c]) for c in pair)
+            is_sure |= self._predicts_closely(swapped[i], after.take(np.array(i)), pair)
             # A zero or a level may stand in either column, as a debit and a credit do.
             is_sure &= all(rows[row, c] and not self.model.has_levels(c) for c in pair)
             witness = "each fits the other's column alone" if is_sure else ""
@@ -198,6 +199,13 @@ class Repairer:
                 yield Repair(
                     "exchange", row, own, swapped[i, own], bounds, witness, objection, other
                 )
+
+    def _predicts_closely(self, row: Floats, cells: Cells, columns: Sequence[int]) -> bool:
+        """At the ends of the data, predictions are guesses, however tight their bounds."""
+        return not self.model.is_far_out(row) and all(
+            self.digits[i].is_ordinary(row[i]) & self._is_tight(i, cells.lower[i], cells.upper[i])
+            for i in columns
+        )
 
     def _crossed(self, rows: Floats, cells: Cells) -> Ints:
         """The row and the columns of two misfits that could each stand in the other's column."""

@@ -211,14 +211,15 @@ def _scores(
 ) -> Floats:
     values = options.values(found.column)
     slack = per_row(options.noise * np.abs(np.nan_to_num(fence.centre)))
-    scores = np.zeros(len(values))
+    scores = np.where(np.isnan(values), np.nan, 0)
     if options.side != "upper":
         under = per_row(fence.lower_hinge) - values
-        np.divide(under, per_row(fence.lower_spread), out=scores, where=under > slack)
+        scores = np.where(under > slack, under / per_row(fence.lower_spread), scores)
     if options.side != "lower":
         over = values - per_row(fence.upper_hinge)
-        np.divide(over, per_row(fence.upper_spread), out=scores, where=over > slack)
-    scores[np.isnan(values) | per_row(np.isnan(fence.lower))] = np.nan
+        scores = np.where(over > slack, over / per_row(fence.upper_spread), scores)
+    if (is_unjudged := np.isnan(fence.lower)).any():
+        scores = np.where(per_row(is_unjudged), np.nan, scores)
     scores[found.mask & np.isinf(values)] = np.inf
     return scores
 

@@ -116,8 +116,11 @@ class _Records:
             key, rows = self.own[:size], self._with_values(self.own[:size])
             if size > 1 and not all(map(self._may_be_part_of_a_key, key)):
                 return
-            repeats = self.agreement.repeats([*key, *self.fields[len(self.own) :]], rows)
-            if len(repeats.rows) <= max(_KEY_REPEATS * len(rows), 1):
+            fields, most = [*key, *self.fields[len(self.own) :]], max(_KEY_REPEATS * len(rows), 1)
+            # A tenth of the rows often show that it is no key.
+            if len(self.agreement.repeats(fields, rows[: len(rows) // 10]).rows) > most:
+                continue
+            if len((repeats := self.agreement.repeats(fields, rows)).rows) <= most:
                 if (
                     len(repeats.rows)
                     and 2 * len(rows) > len(self.rows)

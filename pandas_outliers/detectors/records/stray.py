@@ -92,7 +92,7 @@ class _Rows:
     @cached_property
     def filled(self) -> Ints:
         """How many cells each row has."""
-        return self._per_row(column.series.notna().to_numpy() for column in self.columns)
+        return self._per_row(~column.is_empty for column in self.columns)
 
     @cached_property
     def is_empty(self) -> Bools:

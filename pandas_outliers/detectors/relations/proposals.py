@@ -9,10 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
+from ...stats.forward import forward_regressions
 from .relation import FEWEST_ROWS
 
-# Of a column's variance, less is the noise of floats.
-_NOTHING_LEFT = 1e-13
 # The sum must vary much less than its second largest term, or one column would be a relation.
 _MOST_LEFT = 0.15
 
@@ -27,13 +26,14 @@ def proposals(rows: Floats, most_terms: int) -> Floats:
     scales = np.where(sizes > 0, sizes, np.inf)
     correlations = covariances / scales[:, :, None] / scales[:, None]
     found = [np.empty((0, rows.shape[1]))]
-    for draw, target, chosen, slopes in _regressions(correlations, most_terms + 2):
+    for draw, target, chosen, slopes in forward_regressions(correlations, most_terms + 2):
         columns = np.c_[target, chosen]
         own = sizes[draw[:, None], columns]
         weights = np.c_[-np.ones(len(draw)), np.rint(slopes * own[:, :1] / own[:, 1:])]
         terms = weights * own
-        among = correlations[draw[:, None, None], columns[:, :, None], columns[:, None]]
-        left = np.einsum("ti,tij,tj->t", terms, among, terms)
+        dense = np.zeros(correlations.shape)
+        dense[draw[:, None], target[:, None], columns] = terms
+        left = np.einsum("dti,dti->dt", dense @ correlations, dense)[draw, target]
         fits = left < (_MOST_LEFT * np.sort(np.abs(terms))[:, -2]) ** 2
         found.append(np.zeros((np.count_nonzero(fits), rows.shape[1])))
         np.put_along_axis(found[-1], columns[fits], weights[fits], axis=1)
@@ -65,40 +65,3 @@ def _complete(is_present: Bools, order: Ints) -> tuple[Bools, Bools]:
         if remaining.sum() >= max(FEWEST_ROWS, int(columns.sum()) + 5):
             rows, columns[column] = remaining, True
     return rows, columns
-
-
-def _regressions(correlations: Floats, steps: int) -> Iterator[tuple[Ints, Ints, Ints, Floats]]:
-    """Forward selection for all draws and targets at once.
-
-    Each step gives the draw, the target, the chosen columns and their slopes, for all regressions
-    that are not yet exact.
-    """
-    draw, target = np.nonzero(np.einsum("dii->di", correlations))
-    # What the chosen columns leave of each variance, and of each covariance with the target.
-    variances, shared = np.einsum("dii->di", correlations)[draw], correlations[draw, target]
-    chosen = np.empty((len(draw), 0), dtype=np.intp)
-    # Of every column on the chosen ones.
-    slopes = np.empty((len(draw), 0, correlations.shape[1]))
-    for _ in range(steps):
-        each = np.arange(len(draw))
-        gains = np.where(variances > _NOTHING_LEFT, shared**2 / variances, 0)
-        gains[each, target] = 0
-        is_open = (variances[each, target] > _NOTHING_LEFT) & gains.any(axis=1)
-        if not is_open.any():
-            return
-        new = gains.argmax(axis=1)
-        if not is_open.all():
-            draw, target, variances, shared, chosen, slopes, new = (
-                part[is_open] for part in (draw, target, variances, shared, chosen, slopes, new)
-            )
-            each = np.arange(len(draw))
-        known = correlations[draw[:, None], new[:, None], chosen][:, None] @ slopes
-        with_new = correlations[draw, new] - known[:, 0]
-        on_new = with_new / with_new[each, new][:, None]
-        variances, shared = (
-            variances - on_new * with_new,
-            shared - on_new * with_new[each, target][:, None],
-        )
-        slopes -= slopes[each, :, new][:, :, None] * on_new[:, None]
-        slopes, chosen = np.concatenate([slopes, on_new[:, None]], axis=1), np.c_[chosen, new]
-        yield draw, target, chosen, slopes[each, :, target]

@@ -10,7 +10,7 @@ from ...lazy import cached_property
 from ..decision import decide
 from ..detection import CellDetection
 from ..findings import Findings
-from ..kinds import CODE, ERROR
+from ..kinds import CODE
 from ..wording import shortened
 from .blame import families
 from .judgement import RULE, Judgement
@@ -112,5 +112,4 @@ class Witness(CellDetection):
 def _objected(found: Findings, position: int, rows: Ints, why: str) -> Findings:
     if found.column.position != position or not len(found.flagged):
         return found
-    is_meant = np.isin(found.flagged, rows) & (found.grades == ERROR) & (found.objections == "")
-    return found.changed(objections=np.where(is_meant, why, found.objections))
+    return found.objected(np.isin(found.flagged, rows), why)

@@ -111,8 +111,8 @@ class Conflicts:
         counts = levels.max(axis=0)[:_MOST_VOTING] + 1
         keys = [LevelKey(width + i, np.arange(float(count))) for i, count in enumerate(counts)]
         judged = [key.column for key in keys]
-        rows = _with_nan(numbers, levels)[np.random.default_rng(0).permutation(len(levels))]
-        return cls(learn_ballots(rows, keys, judged, min(width, _MOST_VOTING)))
+        rows, order = _with_nan(numbers, levels), np.random.default_rng(0).permutation(len(levels))
+        return cls(learn_ballots(rows, order, keys, judged, min(width, _MOST_VOTING)))
 
     def __call__(self, numbers: Floats, levels: Ints) -> Floats:
         """Over 1 for a row with an outvoted level, and otherwise 0."""

@@ -4,6 +4,7 @@ Each check gives a ratio to its own limit, so the cutoff is 1.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from .base import MixedRowDetector
 from .categories import NEAR_MISS, Conflicts, Minorities, joined, split
 from .shapes import FEWEST_UNTIED, LogScales, Shapes
 
+# A wide table is learned from fewer rows.
+_LEARNED_CELLS, _FEWEST_LEARNED = 200_000, 2_000
 _CORE_SHARE = 0.6
 _CORE_ROUNDS = 5
 # Real columns are seldom related as linearly as Gaussian ones.
@@ -219,8 +222,8 @@ class _Scorer:
     n_categories: int
     far: _FarRows | None
     conflicts: Conflicts
-    scale: _Scale
-    peers: Peers
+    # What ranks the rows that no check flags, if those are to be ranked.
+    ranking: tuple[_Scale, Peers] | None
 
     def __call__(self, rows: Floats) -> Floats:
         return by_blocks(self._score, rows, min(2**13, 2**20 // rows.shape[1]))
@@ -230,8 +233,11 @@ class _Scorer:
         check = self.conflicts(numbers, levels)
         if self.far:
             check = np.maximum(check, self.far(numbers, levels))
+        if self.ranking is None:
+            return check
+        scale, peers = self.ranking
         # This maps an average row to 0.5, and none past the cutoff.
-        unusual = 1 - 1 / (1 + self.peers(self.scale(numbers), levels))
+        unusual = 1 - 1 / (1 + peers(scale(numbers), levels))
         # A row that comes near a limit is ranked by that, and not by its peers.
         return np.maximum(unusual, np.where(check > NEAR_MISS, check, 0))
 
@@ -255,10 +261,24 @@ class Ensemble(MixedRowDetector):
     def fit_mixed(self, numbers: Floats, levels: Ints, conflicts: Conflicts) -> Fit:
         self.require_rows(numbers, 5)
         rng = np.random.default_rng(self.random_state)
-        sample = rng.choice(len(numbers), min(len(numbers), TRAINING_ROWS), replace=False)
+        most = np.clip(_LEARNED_CELLS // max(numbers.shape[1], 1), _FEWEST_LEARNED, TRAINING_ROWS)
+        sample = rng.choice(len(numbers), min(len(numbers), most), replace=False)
         shapes = Shapes.of(numbers)
-        plain, training = _Scale.fit(numbers[sample], shapes, rng, discounts_ties=False)
-        peers = Peers.fit(training, levels[sample])
         far = _FarRows.fit(numbers, levels, shapes, sample, rng) if numbers.shape[1] else None
-        scorer = _Scorer(levels.shape[1], far, conflicts, plain, peers)
+        ranking = self._ranking(numbers[sample], levels[sample], shapes, rng)
+        scorer = _Scorer(levels.shape[1], far, conflicts, ranking)
         return Fit(scorer(joined(numbers, levels)), 1.0, scorer)
+
+    def _ranking(
+        self, numbers: Floats, levels: Ints, shapes: Shapes, rng: np.random.Generator
+    ) -> tuple[_Scale, Peers] | None:
+        scale, training = _Scale.fit(numbers, shapes, rng, discounts_ties=False)
+        return scale, Peers.fit(training, levels)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnsembleFlags(Ensemble):
+    """The same flags with the same scores, in a third of the time. Other rows are not ranked."""
+
+    def _ranking(self, *_: Any) -> None:
+        return None

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import ROUNDING, TRAINING_ROWS, Floats, Ints, subsample
-from ...parallel import blocks
+from ...parallel import CACHED_VALUES, blocks
 from ...stats.gaussian import Panels
 from ...stats.spreads import standard_scale
 
 # Cells are capped at this many times their column's ninth decile: 16 sigma if Gaussian.
 _WILD_FACTOR = 10
-_CELLS_PER_BLOCK = 2**18
 
 # In Gaussian data, the log ratio of the two deciles' distances from the median has a standard
 # error of 2.07 over the root of the count. A column is skewed from two standard errors on.
@@ -45,13 +44,13 @@ class Shapes(NamedTuple):
 
     @classmethod
     def of(cls, rows: Floats) -> "Shapes":
-        parts = blocks(rows.shape[1], _CELLS_PER_BLOCK // len(rows))
+        parts = blocks(rows.shape[1], CACHED_VALUES // len(rows))
         return cls(*np.hstack([np.array(_describe(rows[:, part])) for part in parts]))
 
 
 def _describe(rows: Floats) -> Shapes:
     # A line per column, sorted with NaN last.
-    values = np.sort(rows.T, axis=1)
+    values = np.sort(np.ascontiguousarray(rows.T), axis=1)
     count = np.count_nonzero(~np.isnan(values), axis=1)
     median = _at(values, (count - 1) // 2) / 2 + _at(values, count // 2) / 2
     deviations = values - median[:, None]
@@ -65,7 +64,7 @@ def _describe(rows: Floats) -> Shapes:
     )
     # Dividing by the cap first keeps the squares of huge values finite.
     unit = np.where(untied > 0, _WILD_FACTOR * decile, 1.0)[:, None]
-    capped = np.nan_to_num(deviations / unit).clip(-1, 1)
+    capped = np.where(is_untied, deviations / unit, 0).clip(-1, 1)
     mean, square = (np.sum(capped**power, axis=1) / np.maximum(count, 1) for power in (1, 2))
     spread = unit[:, 0] * np.sqrt(square - mean**2)
     tenth = (count - 1) // 10

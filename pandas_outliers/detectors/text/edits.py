@@ -41,7 +41,9 @@ _PER_HASH = 8
 
 def unpadded(text: str) -> str:
     """The text without white space at its ends, and with no space doubled."""
-    return _DOUBLED_SPACE.sub(" ", text.strip())
+    # Printable text has no white space but the plain space.
+    is_plain = text.isprintable() and "  " not in text
+    return text.strip() if is_plain else _DOUBLED_SPACE.sub(" ", text.strip())
 
 
 def words_of(text: str) -> list[tuple[str, bool]]:

@@ -10,7 +10,7 @@ import pandas as pd
 from ...arrays import Bools, Ints, subsample
 from ...detectors.detection import Detection
 from ...detectors.kinds import CHANGED, ERROR, SUSPECT, UNUSUAL
-from ...detectors.rows.ensemble import Ensemble
+from ...detectors.rows.ensemble import EnsembleFlags
 from ...detectors.wording import counted, shortened
 from ...errors import CannotRun, silenced
 from ...table import Table
@@ -114,7 +114,7 @@ def _strange_rows(
     by = table.groups.row_ids[rows] if has_few_groups else None
     try:
         with silenced():
-            found = Ensemble().detect(seen.with_request(by=by, columns=None))
+            found = EnsembleFlags().detect(seen.with_request(by=by, columns=None))
     except (CannotRun, NoUsableColumn) as error:
         return rows[:0], {}, [f"Whole rows were not compared. {error}"]
     strange = np.flatnonzero(found.rows & ~np.isin(rows, detection.accepted))

@@ -84,6 +84,8 @@ def find(detection: Detection, adviser: Adviser) -> list[Entry]:
     """By grade and kind. Of a kind, errors come by their number and unusual values by surprise."""
     findings = []
     for result in (*detection.culprits(), *detection.plan.wholes):
+        if not len(result.flagged):
+            continue
         order = np.argsort(-result.scores[result.flagged], kind="stable")
         for kind in pd.unique(result.kinds):
             advice = adviser.advise(result.where(result.kinds == kind))

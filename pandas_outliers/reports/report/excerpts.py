@@ -106,9 +106,9 @@ def _is_named(column: Column, reason: str) -> bool:
 
 
 def _cells(column: Column, rows: Ints) -> list[str]:
-    cells = column.series.iloc[rows].astype(object)
+    cells = column.series.array.take(rows).astype(object).tolist()
     if column.role == "identifier" and column.series.dtype.kind == "f":
-        cells = cells.map(as_written)
+        cells = map(as_written, cells)
     return [wording.shortened(column.name, _LONGEST_CELL), *map(_short, cells)]
 
 

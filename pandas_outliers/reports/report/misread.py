@@ -111,7 +111,11 @@ def _no_header(table: Table) -> str:
     named = [column for column in table.columns if not UNNAMED.match(column.name)]
     judged = [c for c in named if (c.holds_numbers and c.usable.any()) or c.is_category]
     cells = [_COPY.sub(r"\1", column.name) for column in judged]
-    fitting = [cell for cell, column in zip(cells, judged, strict=True) if _fits(cell, column)]
+    fitting: list[str] = []
+    for i, (cell, column) in enumerate(zip(cells, judged, strict=True)):
+        if i - len(fitting) > 0.2 * len(judged):
+            return ""
+        fitting += [cell] * _fits(cell, column)
     if _is_a_scale(fitting):
         return ""
     is_typed = any(column.holds_numbers for column in judged)

@@ -1,0 +1,113 @@
+"""An audit compares cells with their rows however long or wide the table, and in any groups."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+
+def errors(frame, *rule, **keywords):
+    lines = frame.outliers.explain(*rule or ["audit"], **keywords)
+    lines = lines[lines["grade"] == "error"]
+    return {
+        (row, x.column): (x.kind, x.suggestion)
+        for row, x in zip(lines.index, lines.itertuples(), strict=True)
+    }
+
+
+def parcels(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    size = rng.uniform(20, 80, rows)
+    noisy = size[:, None] * [1, 2.3, 0.7] * rng.normal(1, 0.01, (rows, 3))
+    return pd.DataFrame(noisy.round(2), columns=["length", "weight", "price"])
+
+
+def slip(frame, row, column):
+    right = frame.loc[row, column]
+    frame.loc[row, column] = round(10 * right, 2)
+    return {(row, column): ("slip", right)}
+
+
+def shops(count=300, each=20):
+    frame = parcels(count * each).assign(shop=np.arange(count * each) % count)
+    return frame.assign(price=(frame["price"] * (1 + frame["shop"] / count)).round(2))
+
+
+def test_a_long_table_has_its_few_errors_found_and_bounds_for_every_row():
+    frame = parcels(30_000)
+    expected = slip(frame, 17, "weight") | slip(frame, 29_000, "price")
+    frame.loc[500, "length"] = np.nan
+    assert errors(frame) == expected
+    scores = frame.outliers.score("contextual")
+    assert scores.isna().equals(frame.isna())
+    assert frame.outliers.contextual().equals(scores > 4)
+
+
+def test_a_row_of_a_long_table_is_judged_alike_in_any_batch():
+    frame = parcels(12_000)
+    slip(frame, 3, "weight")
+    rule = frame.outliers.fit("contextual")
+    assert_frame_equal(frame[:5].outliers.score(rule), frame.outliers.score(rule)[:5])
+
+
+@pytest.mark.parametrize("by", ["shop", ["shop"], pd.Grouper(key="shop")])
+def test_many_groups_have_their_rows_checked(by):
+    frame = shops()
+    expected = slip(frame, 7, "weight") | slip(frame, 4000, "price")
+    assert errors(frame, by=by) == expected
+
+
+def test_one_of_many_groups_keeps_its_own_unit():
+    frame = shops()
+    frame.loc[frame["shop"] == 5, "weight"] *= 10
+    assert not frame.outliers.audit(by="shop").any(axis=None)
+
+
+def test_a_rule_for_many_groups_repairs_nothing_in_a_new_one():
+    rule = pickle.loads(pickle.dumps(shops().outliers.fit("audit", by="shop")))
+    batch = shops()[:100].copy()
+    expected = slip(batch, 7, "weight")
+    slip(batch, 8, "weight")
+    batch.loc[8, "shop"] = 999
+    assert errors(batch, rule) == expected
+
+
+def survey(rows=800):
+    answers = np.random.default_rng(1).integers(1, 6, (rows, 60))
+    return pd.DataFrame(answers).add_prefix("q").join(parcels(rows))
+
+
+def test_a_wide_table_has_its_related_columns_checked():
+    frame = survey()
+    expected = slip(frame, 7, "weight")
+    assert errors(frame) == expected
+    assert "not compared with their rows" in str(frame.outliers.report())
+    assert errors(frame[:50], survey().outliers.fit("audit")) == expected
+
+
+def test_many_related_columns_are_all_checked_whatever_their_order():
+    sets = [parcels(500, seed).add_suffix(str(seed)) for seed in range(20)]
+    frame, expected = pd.concat(sets, axis=1).sample(frac=1, axis=1, random_state=0), {}
+    for seed in range(20):
+        expected |= slip(frame, 10 * seed, f"weight{seed}")
+    assert errors(frame) == expected
+
+
+def test_a_row_that_is_far_out_in_a_column_of_another_panel_is_not_repaired():
+    sets = [parcels(500, seed).add_suffix(str(seed)) for seed in range(20)]
+    frame = pd.concat(sets, axis=1).assign(alone=np.random.default_rng(0).normal(50, 5, 500))
+    assert errors(frame) == {}
+    expected = slip(frame, 7, "weight0")
+    assert errors(frame) == expected
+    frame.loc[7, "alone"] = 731.5
+    assert errors(frame) == {}
+
+
+def test_an_exchange_at_the_end_of_the_data_is_not_sure():
+    rng = np.random.default_rng(0)
+    bright = np.append(rng.uniform(15, 19, 2000), 13)
+    stars = pd.DataFrame(bright[:, None] + [1, 0, -0.5] + rng.normal(0, 0.02, (2001, 3)))
+    stars.iloc[[5, -1], [0, 1]] = stars.iloc[[5, -1], [1, 0]].to_numpy()
+    assert {row for row, _ in errors(stars)} == {5}
