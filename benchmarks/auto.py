@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import pandas_outliers  # noqa: F401
-from benchmarks.tables import table
+from benchmarks.tables import available, table
 
 CLEAN = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -64,7 +64,7 @@ def main():
     for name in GROSS_ERRORS:
         print(f"| {name} |", *(f"{errors_found(name, n):.1%} |" for n in LENGTHS))
     print("\n| Rows lost | `auto` | `iqr` |")
-    for name in REAL:
+    for name in available(REAL):
         lost = (table(name).outliers.detect(rule, rows=True).mean() for rule in ("auto", "iqr"))
         print(f"| {name} |", *(f"{share:.2%} |" for share in lost))
 

@@ -1,9 +1,10 @@
-"""Clip 4 GB of Parquet by `iqr` on two workers of 1 GB: `python -m benchmarks.dask_clip [GB]`.
+"""Clip 4 GB of Parquet on two workers of 1 GB: `python -m benchmarks.dask_clip [GB]`.
 
-The second run ends one worker midway, and must write the same data. It needs three times the
-data's size in the temporary folder.
+Two runs use `iqr`. The second ends one worker midway, and must write the same data. A third uses
+`auto`. It needs three times the data's size in the temporary folder.
 """
 
+import shutil
 import sys
 import tempfile
 import threading
@@ -55,7 +56,7 @@ def watch(done, peaks, end_a_worker_when):
             print("  ended a worker")
 
 
-def clip(files, output, end_after_passes=None):
+def clip(files, output, rule="iqr", end_after_passes=None):
     log, done, peaks = output.with_suffix(".log"), threading.Event(), []
     log.touch()
 
@@ -72,12 +73,13 @@ def clip(files, output, end_after_passes=None):
         start = time.perf_counter()
         try:
             data = dd.from_map(read, files, log=log, meta=pd.read_parquet(files[0]).iloc[:0])
-            data.outliers.clip("iqr").to_parquet(output, write_index=False)
+            data.outliers.clip(rule).to_parquet(output, write_index=False)
         finally:
             done.set()
             watcher.join()
     seconds = time.perf_counter() - start
-    print(f"{seconds:.0f} s, peak {max(peaks) / 1e6:.0f} MB in a worker, {passes():.1f} passes")
+    peak = max(peaks) / 1e6
+    print(f"{rule}: {seconds:.0f} s, peak {peak:.0f} MB in a worker, {passes():.1f} passes")
     return passes()
 
 
@@ -101,6 +103,8 @@ def main(gigabytes=4):
             )
             np.testing.assert_allclose(calm["x0"], by_pandas, rtol=1e-14)
         print("Both runs wrote the same data, and its first column is what pandas gives.")
+        shutil.rmtree(folder / "disturbed")
+        clip(files, folder / "auto", "auto")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from sklearn.preprocessing import scale
 
 import pandas_outliers  # noqa: F401
 from benchmarks.auto import CLEAN
-from benchmarks.tables import SHARED
+from benchmarks.tables import SHARED, has_shared
 
 # Each of our detectors with its nearest counterparts in scikit-learn and PyOD.
 PEERS = {
@@ -126,10 +126,8 @@ def report_adbench():
 def main():
     warnings.simplefilter("ignore")
     report_false_alarms()
-    if (SHARED / "adbench").exists():
+    if has_shared("adbench"):
         report_adbench()
-    else:
-        print("ADBench is skipped: its tables are not in ../shared/data.")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,14 @@ Both sides must give the same answer before they are timed. The time is the best
 alternating runs.
 """
 
+import io
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -23,9 +25,14 @@ from skrub import TableReport
 from statsmodels.tsa.seasonal import MSTL
 
 import pandas_outliers  # noqa: F401
-from benchmarks.tables import table
+from benchmarks.tables import SHARED, available, has_shared, table
 
 SECONDS_PER_JOB = 4
+# skrub draws nothing for a wide table.
+WIDE_TARGET = 0.33
+REPORT_TARGETS = {"ggplot2/diamonds": 1.5, "nycflights13/flights": 1.0} | dict.fromkeys(
+    ["house_prices.csv", "causaldata/nhefs", "ISLR/Caravan", "tidyr/who"], WIDE_TARGET
+)
 
 
 def equal(ours, theirs):
@@ -78,6 +85,21 @@ def rolling_hampel(series):
     return (series - windows.median()).abs() > 3 * 1.482602218505602 * mad
 
 
+def small_jobs():
+    """The snippet passes over text, in which `auto` looks for numbers."""
+    tables = {"900 x 12 numbers": frame(900, 12)}
+    tables |= {f"{n}, with text": table(n) for n in available(["titanic.csv", "ISLR/Wage"])}
+    for name, data in tables.items():
+        yield Job(
+            f"`auto`, {name}",
+            "pandas' IQR",
+            0.5,
+            lambda data=data: data.outliers.auto(),
+            lambda data=data: pandas_iqr(data.select_dtypes("number")),
+            None,
+        )
+
+
 def column_jobs():
     data, small = frame(2_000_000, 10, 0.01), frame(1000, 5)
     arrow, x = pl.from_pandas(data), pl.all()
@@ -125,6 +147,7 @@ def column_jobs():
     yield Job(
         "`iqr`, 1,000 x 5", "pandas", 1, lambda: small.outliers.iqr(), lambda: pandas_iqr(small)
     )
+    yield from small_jobs()
     yield Job(
         "`hampel`, 100,000, window 51",
         "`rolling().apply`",
@@ -198,14 +221,38 @@ def model_jobs():
 
 
 def report_jobs():
-    for name in ("ggplot2/diamonds", "nycflights13/flights"):
-        data = table(name)
+    tables = {name: table(name) for name in available(REPORT_TARGETS)}
+    if has_shared(path := "raw/tables/non_voters.csv.gz"):
+        tables["non_voters"] = pd.read_csv(SHARED / path)
+    for name, data in tables.items():
         yield Job(
-            f"`report().to_html()`, {name.partition('/')[2]}",
+            f"`report().to_html()`, {name}, {len(data):,} x {data.shape[1]}",
             "skrub's `TableReport`",
-            0.4,
+            REPORT_TARGETS.get(name, WIDE_TARGET),
             lambda data=data: data.outliers.report().to_html(),
             lambda data=data: TableReport(data, verbose=0).html(),
+            None,
+        )
+
+
+def save(axes):
+    figure = np.ravel(axes)[0].figure
+    figure.savefig(io.BytesIO(), format="png")
+    plt.close(figure)
+
+
+def plot_jobs():
+    plt.switch_backend("Agg")
+    for name in available(
+        ["titanic.csv", "ggplot2/diamonds", "nycflights13/flights", "MASS/Boston"]
+    ):
+        data = table(name)
+        yield Job(
+            f"`plot()` and saving it, {name}",
+            "pandas' box plots, a panel for each column",
+            0.8,
+            lambda data=data: save(data.outliers.plot()),
+            lambda data=data: save(data.select_dtypes("number").plot.box(subplots=True)),
             None,
         )
 
@@ -229,12 +276,11 @@ def race(job):
 
 def main(word=""):
     print("| Work | Peer | Ours | Peer's | Speed-up | Target |")
-    for job in (
-        job for jobs in (column_jobs, model_jobs, report_jobs) for job in jobs() if word in job.name
-    ):
+    sets = column_jobs, model_jobs, report_jobs, plot_jobs
+    for job in (job for jobs in sets for job in jobs() if word in job.name):
         ours, theirs = race(job)
         ratio = (
-            f"{theirs / ours:.1f}x | {job.target}x"
+            f"{theirs / ours:.{1 if theirs > 2 * ours else 2}f}x | {job.target}x"
             if job.target
             else f"{ours / theirs:.1f} floors |"
         )

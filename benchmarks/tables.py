@@ -18,6 +18,18 @@ DIAMONDS_AT_ODDS = [2274, 15235, 33102, 34282, 39246, 47138, 49905]
 FAULTY_DIAMONDS = [*DIAMONDS_WITH_ZERO, *DIAMOND_CELLS, *DIAMONDS_AT_ODDS]
 
 
+def has_shared(name):
+    """Whether this file or folder of the shared data is there. If not, it says so."""
+    if not (is_there := (SHARED / name).exists()):
+        print(f"Skipped: {name} is not in ../shared/data.")
+    return is_there
+
+
+def available(names):
+    """Of names for `table`, those that this machine has."""
+    return [name for name in names if not name.endswith(".csv") or has_shared(name)]
+
+
 @cache
 def _load(name):
     if name.endswith(".csv"):

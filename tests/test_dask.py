@@ -172,6 +172,21 @@ def test_nothing_is_computed_until_asked_and_passes_are_shared():
     assert reads.count(3) == 3
 
 
+@pytest.mark.parametrize("rule", ["auto", "mad"])
+def test_a_rules_questions_share_their_passes(rule, monkeypatch):
+    monkeypatch.undo()
+    reads = []
+
+    def read(i):
+        reads.append(i)
+        return pd.DataFrame(np.random.default_rng(i).standard_t(3, (50_000, 4)))
+
+    lazy = dd.from_map(read, range(4), meta=pd.DataFrame(normal(0, 4)))
+    bounds = lazy.outliers.bounds(rule).compute()
+    assert reads.count(3) <= 5
+    assert bounds.equals(pd.concat(map(read, range(4))).outliers.bounds(rule))
+
+
 def test_one_warning_for_the_whole_table():
     data = split(table().assign(b=lambda df: df["b"].mask(df.index < 100)))
     with pytest.warns(OutlierWarning, match="101 of 600 rows") as caught:

@@ -335,3 +335,33 @@ def test_a_failed_plot_leaves_no_figure():
     with pytest.raises(AttributeError):
         pd.Series(np.arange(50.0)).outliers.plot(plot_kws={"colour": "red"})
     assert not plt.get_fignums()
+
+
+def wave_with_codes():
+    times = pd.date_range("2024", periods=500, freq="h")
+    wave = pd.Series(20 + np.sin(np.arange(500) / 8), times)
+    return wave.mask(np.arange(500) % 50 < 5, -999)
+
+
+@pytest.mark.parametrize("rule", ["auto", "audit", "codes"])
+def test_a_code_is_a_gap_in_the_line_with_its_marks_at_the_edge(rule):
+    ax = wave_with_codes().outliers.plot(rule)
+    [line] = [line.get_ydata() for line in ax.get_lines() if len(line.get_ydata()) > 100]
+    assert np.nanmin(line) >= 19
+    assert np.isnan(line).sum() == 9
+    assert ax.get_ylim()[0] > 18
+    [edge] = [each for each in ax.collections if each.get_label() == "code -999"]
+    assert len(edge.get_offsets()) == 50
+
+
+def test_no_label_covers_a_series():
+    series = wave_with_codes() + np.random.default_rng(0).normal(0, 0.05, 500).round(2) * (
+        wave_with_codes() > 0
+    )
+    series.iloc[[60, 210, 330]] += [2, -1.5, 1]
+    ax = series.outliers.plot()
+    ax.figure.canvas.draw()
+    line = ax.transData.transform_path(ax.get_lines()[0].get_path())
+    boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts if text.get_visible()]
+    assert len(boxes) == 3
+    assert not any(line.intersects_bbox(box, filled=False) for box in boxes)

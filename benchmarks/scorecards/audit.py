@@ -5,6 +5,8 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from benchmarks.tables import has_shared
+
 from .common import DATA, Figures, seeded, show, tables
 
 GOALS = {
@@ -168,8 +170,8 @@ def score(half=0, count=100, audit=audit, clean=clean):
     return figures.means()
 
 
-def against_labels(dirty_file, clean_file, audit=audit, ignored=()):
-    """Counts of (right flags, flags, wrong cells), over the cells that are not missing."""
+def against_labels(dirty_file, clean_file, audit=audit, ignored=(), with_blanks=False):
+    """Counts of (right flags, flags, wrong cells)."""
     dirty = pd.read_csv(dirty_file)
     typed, right = (
         pd.read_csv(f, dtype=str, keep_default_na=False) for f in (dirty_file, clean_file)
@@ -180,7 +182,7 @@ def against_labels(dirty_file, clean_file, audit=audit, ignored=()):
             for i in range(dirty.shape[1])
         ]
     ).T
-    counted = dirty.notna().to_numpy() & ~dirty.columns.isin(ignored)
+    counted = (dirty.notna().to_numpy() | with_blanks) & ~dirty.columns.isin(ignored)
     flags = audit(dirty).to_numpy() & counted
     return np.array([(flags & wrong).sum(), flags.sum(), (wrong & counted).sum()])
 
@@ -225,5 +227,17 @@ def labelled(audit=audit):
     return figures
 
 
+def on_all_cells():
+    """With no column left out, and with the blank cells that the labels call errors."""
+    figures = {}
+    for name in "hospital", "beers":
+        files = (DATA / "text" / f"{name}_{version}.csv" for version in ("dirty", "clean"))
+        figures |= precision_and_f1(f"{name}, all cells", against_labels(*files, with_blanks=True))
+    return figures
+
+
 if __name__ == "__main__":
-    show(score() | labelled(), GOALS | LABELLED_GOALS)
+    show(score(), GOALS)
+    if has_shared("text"):
+        show(labelled(), LABELLED_GOALS)
+        print(*(f"{name}: {figure:.2f}" for name, figure in on_all_cells().items()), sep="\n")

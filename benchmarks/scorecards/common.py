@@ -53,5 +53,5 @@ def meets(figure, goal):
 def show(figures, goals):
     for name, goal in goals.items():
         figure = figures.get(name, np.nan)
-        verdict = "ok" if meets(figure, goal) else "SHORT"
+        verdict = "ok" if meets(figure, goal) else "SHORT" if name in figures else "-"
         print(f"{verdict:6}{name:52}{figure:9.4f}  goal {goal[0]} {goal[1]}")

@@ -9,6 +9,8 @@ import sys
 import numpy as np
 import pandas as pd
 
+from benchmarks.tables import has_shared
+
 from .audit import changed_cells, same
 from .common import DATA, Figures, show
 
@@ -137,5 +139,5 @@ def score(labels=DATA / "raw", files=DATA / "raw" / "tables", note=lambda *words
     return figures.means() | counts
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and has_shared("raw"):
     show(score(note=print) if "changes" in sys.argv else score(), GOALS)

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from benchmarks.tables import has_shared
+
 from .common import DATA, Figures, seeded, show
 from .raw import listing, raw_tables
 
@@ -120,5 +122,5 @@ def score(labels=DATA / "raw", files=DATA / "raw" / "tables", flagged=flagged, c
     return figures.means()
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and has_shared("raw"):
     show(score(), GOALS)

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from benchmarks.tables import has_shared
+
 from .common import DATA, Figures, seeded, show
 from .series import open_series
 
@@ -83,4 +85,6 @@ def planted(all_series, audit=audit):
 
 
 if __name__ == "__main__":
-    show(river() | planted(open_series()), RIVER_GOALS | PLANTED_GOALS)
+    if has_shared("river"):
+        show(river(), RIVER_GOALS)
+    show(planted(open_series()), PLANTED_GOALS)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.tables import has_shared
+
 from .common import DATA, Figures, seeded, show, tables
 
 GOALS = {
@@ -109,4 +111,6 @@ def labelled():
 
 
 if __name__ == "__main__":
-    show(score() | labelled(), GOALS | LABELLED_GOALS)
+    show(score(), GOALS)
+    if has_shared("adbench") and has_shared("mixed"):
+        show(labelled(), LABELLED_GOALS)

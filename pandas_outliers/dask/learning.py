@@ -81,7 +81,8 @@ def _learn_fences(detector: FenceDetector, partitions: Partitions) -> Learned:
     options = {column.label: detector.options_for(column) for column in selection.columns}
     samples = Samples(partial(_judged_values, options), table.groups.keys)
     values = Distributed(partitions.reading(options, table), samples)
-    fences = detector.fences(values, [*options.values()]).split(len(options)) if options else []
+    work = partial(detector.fences, values, [*options.values()])
+    fences = values.exactly(work).split(len(options)) if options else []
     counts = values.count.reshape(len(options), len(table.groups))
     with one_warning():
         for column, fence, count in zip(selection.columns, fences, counts, strict=True):
@@ -131,7 +132,7 @@ def learn_fills(
         good = Distributed(partitions, samples)
         for name in averages:
             for own, values in zip(
-                found, getattr(good, name)().reshape(len(types), -1), strict=True
+                found, good.exactly(getattr(good, name)).reshape(len(types), -1), strict=True
             ):
                 own[name] = values
     tallies: Sequence[Tally | None] = [None] * len(types)

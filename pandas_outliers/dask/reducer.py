@@ -1,19 +1,25 @@
 """The reducer over partitions: exact statistics, in passes that each return a bounded summary."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..stats.reducers import Reducer, by_group
 from ..stats.reducers.base import merge_moments
+from ..stats.tally import sort_keys
 from ..table import Keys, Table
 from .partitions import Partitions, groups_among
 
 _EDGES_PER_PASS = 2**18
-_FEWEST_EDGES = 8
+# For each stretch, and for each sample.
+_FEWEST_EDGES, _FEWEST_STRETCHES = 8, 12
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -22,99 +28,110 @@ class Samples:
 
     columns: Callable[[Table], Sequence[Floats]]
     keys: Keys
-    # Where set, each value stands for its distance from its sample's entry here.
-    centres: Floats | None = None
 
     def each(self, table: Table, statistic: Callable[[Reducer, slice], Floats]) -> Floats:
         groups, size, parts = groups_among(table, self.keys), len(self.keys), []
         for i, values in enumerate(self.columns(table)):
             samples = slice(i * size, (i + 1) * size)
-            if self.centres is not None:
-                values = np.abs(values - groups.per_row(self.centres[samples]))
             parts.append(statistic(by_group(values, groups), samples))
         return np.concatenate(parts, axis=-1)
 
 
 class Distributed(Reducer):
-    """All columns and groups are samples of one reducer, so that they share each pass."""
+    """All columns and groups are samples of one reducer, so that they share each pass.
+
+    It answers from the values that it knows, and guesses between them. `exactly` repeats some work
+    until no answer was a guess, with a pass in between that looks wherever one was. So a rule's
+    questions share their passes too, even those that depend on each other's answers.
+    """
+
+    _by_sample = (*Reducer._by_sample, "_numbers", "_starts")
 
     def __init__(self, partitions: Partitions, source: Samples) -> None:
-        self._partitions = partitions
-        self._source = source
+        self._partitions, self._source = partitions, source
         self._summary = self._summarize(1.0)
         self.count = self._summary[0].astype(np.intp)
-        # What earlier passes told: arrays of ranks, each with the values at those ranks.
-        self._known: list[tuple[Floats | Ints, Floats]] = []
-        self._has_grid = False
+        # Ranks run on from sample to sample. The known ones are sorted, and have their values.
+        self._numbers, self._starts = np.arange(len(self.count)), np.cumsum(self.count) - self.count
+        self._ranks, self._values = np.array([-1, self.count.sum()]), np.array([np.nan] * 2)
+        self._learn(np.array([0 * self.count, self.count - 1]), self._summary[3:])
+        # Places among the known ranks, before each of which a guess was made.
+        self._guessed: list[Ints] = []
 
-    def distance_at(self, centre: Floats, ranks: Ints) -> Floats:
-        least, most = self._summary[3:]
-        furthest = np.maximum(most - centre, centre - least)
-        source = replace(self._source, centres=centre)
-        found = self._select(source, self._in_range(ranks), np.zeros_like(furthest), furthest)
-        return np.where(self.count > 0, found, np.nan)
+    def exactly(self, work: Callable[[], Result]) -> Result:
+        """The result of some work that asks this reducer, and has no other effect."""
+        while True:
+            result = work()
+            if not self._guessed:
+                return result
+            self._look_closer()
+
+    def count_under(self, edges: Floats) -> Ints:
+        samples = np.broadcast_to(self._numbers, edges.shape)
+        # Sample by sample, the searches stay in the cache.
+        after = self._keys.searchsorted(sort_keys(samples, np.fmax(edges, -np.inf)).T).T
+        (first, low), (last, high) = self._around(after)
+        is_inside = (first >= self._starts) & (last < self._starts + self.count)
+        self._note(after[is_inside & (last - first > 1)])
+        share = np.where(is_inside, (edges / 2 - low / 2) / (high / 2 - low / 2), 1)
+        guess = np.clip(first + np.ceil(np.nan_to_num(share) * (last - first)), first + 1, last)
+        return np.asarray(guess.astype(np.intp) - self._starts)
+
+    def _at(self, ranks: Ints) -> Floats:
+        ranks = ranks + self._starts
+        after = self._ranks.searchsorted(ranks.T).T
+        (first, low), (last, high) = self._around(after)
+        is_guess = (ranks < last) & (low < high)
+        self._note(after[is_guess])
+        share = (ranks - first) / (last - first)
+        return np.where(is_guess, low * (1 - share) + high * share, high)
 
     def _moments(self, scale: float) -> tuple[Floats, Floats]:
         summary = self._summary if scale == 1 else self._summarize(scale)
         return summary[1], summary[2]
 
-    def _at(self, ranks: Ints) -> Floats:
-        low, high = (
-            np.repeat(np.nan_to_num(end)[None], len(ranks), 0) for end in self._summary[3:]
-        )
-        if not self._has_grid and (low < high).any():
-            # One fine grid gives all later searches a narrow start.
-            self._has_grid = True
-            count = max(_EDGES_PER_PASS // len(self.count), _FEWEST_EDGES)
-            self.split(_edges(low[:1], high[:1], count)[:, 0])
-        for known, values in self._known:
-            for i, rank in enumerate(ranks):
-                low[i] = np.fmax(low[i], np.fmax.reduce(np.where(known <= rank, values, np.nan)))
-                high[i] = np.fmin(high[i], np.fmin.reduce(np.where(known >= rank, values, np.nan)))
-        found = self._select(self._source, ranks, low, high)
-        self._known.append((ranks, found))
-        return found
-
-    def count_under(self, edges: Floats) -> Ints:
-        return self.split(edges)[0]
-
-    def split(self, edges: Floats) -> tuple[Ints, Floats, Floats]:
-        under, first_from, last_under = self._probe(self._source, np.fmax(edges, -np.inf))
-        self._known += [(under, first_from), (under - 1, last_under)]
-        return under.astype(np.intp), last_under, first_from
-
-    def ends(self, most: int) -> tuple[Floats, Ints]:
-        work = partial(self._source.each, statistic=partial(_ends, most))
-        values, counts = self._partitions.reduce(work, _merge_ends)
-        return values, counts.astype(np.intp)
-
     def _summarize(self, scale: float) -> Floats:
         work = partial(self._source.each, statistic=partial(_summary, scale))
         return self._partitions.reduce(work, _merge_summaries)
 
-    def _probe(self, source: Samples, edges: Floats) -> Floats:
-        return self._partitions.reduce(
-            partial(source.each, statistic=partial(_probe, edges)), _merge_probes
-        )
+    def _around(self, after: Ints) -> list[tuple[Ints, Floats]]:
+        return [(self._ranks[at], self._values[at]) for at in (after - 1, after)]
 
-    def _select(self, source: Samples, ranks: Ints, least: Floats, most: Floats) -> Floats:
-        """Narrow a range around each wanted value, a pass at a time, until it holds that alone."""
-        low, high = (np.broadcast_to(np.nan_to_num(end), ranks.shape) for end in (least, most))
-        while (low < high).any():
-            edges = _edges(low, high, max(_EDGES_PER_PASS // ranks.size, _FEWEST_EDGES))
-            probed = self._probe(source, edges.reshape(-1, ranks.shape[1]))
-            under, first_from, last_under = probed.reshape(3, *edges.shape)
-            start = np.clip((under <= ranks).sum(axis=0, keepdims=True) - 1, 0, len(edges) - 2)
-            before, first = (np.take_along_axis(a, start, 0)[0] for a in (under, first_from))
-            through, last = (np.take_along_axis(a, start + 1, 0)[0] for a in (under, last_under))
-            is_open = low < high
-            low = np.where(is_open, np.where(ranks == through - 1, last, first), low)
-            high = np.where(is_open, np.where(ranks == before, first, last), high)
-        return low
+    def _note(self, guessed: Ints) -> None:
+        if len(guessed):
+            self._guessed.append(guessed)
+
+    def _learn(self, ranks: Ints, values: Floats) -> None:
+        exists = (ranks >= 0) & (ranks < self.count)
+        ranks = np.concatenate([self._ranks, (ranks + self._starts)[exists]])
+        self._ranks, first = np.unique(ranks, return_index=True)
+        self._values = np.concatenate([self._values, values[exists]])[first]
+        self._keys = sort_keys(self._samples_of(self._ranks), np.nan_to_num(self._values))
+
+    def _samples_of(self, ranks: Ints) -> Ints:
+        return np.searchsorted(np.append(0, np.cumsum(self.count)), ranks, "right") - 1
+
+    def _look_closer(self) -> None:
+        """Split the stretches in which the guesses lay. Where they are too many, the first ones."""
+        after = pd.unique(np.concatenate(self._guessed))
+        samples, self._guessed = self._samples_of(self._ranks[after]), []
+        turns = pd.Series(samples).groupby(samples).cumcount().to_numpy()
+        share = _EDGES_PER_PASS // len(self.count)
+        is_taken = turns < max(share // _FEWEST_EDGES, _FEWEST_STRETCHES)
+        low, high = np.zeros((2, turns[is_taken].max() + 1, len(self.count)))
+        at = turns[is_taken], samples[is_taken]
+        (_, low[at]), (_, high[at]) = self._around(after[is_taken])
+        edges = _edges(low, high, max(share // len(low), _FEWEST_EDGES)).reshape(
+            -1, len(self.count)
+        )
+        work = partial(self._source.each, statistic=partial(_probe, edges))
+        under, first_from, last_under = self._partitions.reduce(work, _merge_probes)
+        ranks = np.concatenate([under, under - 1]).astype(np.intp)
+        self._learn(ranks, np.concatenate([first_from, last_under]))
 
 
 def _edges(low: Floats, high: Floats, count: int) -> Floats:
-    """Sorted edges from `low` to just past `high`.
+    """Sorted edges from just past `low` to `high`.
 
     Half are evenly spaced, which suits most data. Half are evenly spaced in the order of all
     floats, which bounds the number of passes whatever the data.
@@ -127,7 +144,7 @@ def _edges(low: Floats, high: Floats, count: int) -> Floats:
     ordinals = (first * (1 - between) + last * between).astype(np.int64)
     spread = np.copysign(np.abs(ordinals).view(np.float64), ordinals)
     inner = np.sort(np.clip(np.concatenate([even, spread]), low, high), axis=0)
-    return np.concatenate([low[None], inner, np.nextafter(high, np.inf)[None]])
+    return np.concatenate([np.nextafter(low, np.inf)[None], inner, high[None]])
 
 
 def _ordinal(values: Floats) -> Ints:
@@ -157,18 +174,3 @@ def _probe(edges: Floats, values: Reducer, samples: slice) -> Floats:
 def _merge_probes(parts: Sequence[Floats]) -> Floats:
     under, first_from, last_under = zip(*parts, strict=True)
     return np.stack([sum(under), reduce(np.minimum, first_from), reduce(np.maximum, last_under)])
-
-
-def _ends(most: int, values: Reducer, _: slice) -> Floats:
-    return np.stack(values.ends(most))
-
-
-def _merge_ends(parts: Sequence[Floats]) -> Floats:
-    values, counts = np.concatenate(parts, axis=1)
-    merged = np.empty_like(parts[0])
-    for level in range(merged.shape[1]):
-        outermost = np.stack([np.fmin.reduce(values[:, 0]), np.fmax.reduce(values[:, 1])])
-        is_taken = values == outermost
-        merged[:, level] = outermost, (counts * is_taken).sum(axis=0)
-        values[is_taken] = np.nan
-    return merged

@@ -69,7 +69,7 @@ def _decide_column(parts: Sequence[Findings], broken: Collection[Any]) -> Findin
 
 
 def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]) -> Findings:
-    if not len(found.flagged) or not (is_repair := found.grades == ERROR).any():
+    if not _has_repairs(found):
         return found
     # A check whose mere flags are suspect has a proof. The wrong value may have misled the others.
     has_proof = KINDS[found.kind].grade == SUSPECT
@@ -81,7 +81,7 @@ def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]
     if broken:
         objections[[link in broken for link in found.links]] = "the other cell stays as it is"
     is_witnessed = found.witnesses != ""
-    is_held = is_repair & (~is_witnessed | (objections != ""))
+    is_held = (found.grades == ERROR) & (~is_witnessed | (objections != ""))
     if not is_held.any():
         return found
     # A reason names an objection only where that is what held the repair back.
@@ -94,6 +94,11 @@ def _graded(found: Findings, others: Sequence[Findings], broken: Collection[Any]
     otherwise = found.per_flag(found.kind) if has_proof else look_up(found.kinds, "otherwise")
     kinds = np.where(is_held, otherwise, found.kinds)
     return found.changed(kinds=kinds, objections=objections, reasons=reasons)
+
+
+def _has_repairs(found: Findings) -> bool:
+    kinds = set(found.kinds.tolist()) if len(found.flagged) else ()
+    return any(KINDS[kind].grade == ERROR for kind in kinds)
 
 
 def _objections(found: Findings, others: Sequence[Findings]) -> Objects:
@@ -120,6 +125,6 @@ def _breaks_bounds(found: Findings, others: Sequence[Findings]) -> Bools:
 
 def _broken_links(cells: Sequence[Findings]) -> set[Any]:
     """Those of which only some cells would be repaired. Half an exchange destroys a value."""
-    repairs = (each for each in cells if len(each.flagged) and ERROR in each.grades)
+    repairs = (each for each in cells if _has_repairs(each))
     links = Counter(link for each in repairs for link in each.links[each.grades == ERROR] if link)
     return {link for link, count in links.items() if count < len(link)}

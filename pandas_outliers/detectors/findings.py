@@ -147,7 +147,9 @@ class Findings:
         return np.compress(look_up(self.kinds, "is_hidden").astype(bool), self.flagged)
 
     def per_flag(self, value: Any) -> Objects:
-        return np.full(len(self.flagged), value, dtype=object)
+        entries = np.empty(len(self.flagged), dtype=object)
+        entries.fill(value)
+        return entries
 
     def source(self, place: int) -> "Findings":
         """The findings of the one rule that speaks for a flag."""

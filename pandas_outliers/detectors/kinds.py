@@ -68,6 +68,6 @@ KINDS = {
 def look_up(kinds: Objects, fact: str) -> Objects:
     """One field of `Kind` for each of these kinds."""
     facts = np.empty(len(kinds), dtype=object)
-    for kind in set(kinds.tolist()):
-        facts[kinds == kind] = getattr(KINDS[kind], fact)
+    for kind in (distinct := set(kinds.tolist())):
+        facts[kinds == kind if len(distinct) > 1 else ...] = getattr(KINDS[kind], fact)
     return facts

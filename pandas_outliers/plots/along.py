@@ -9,10 +9,10 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints, pick
 from ..detectors.detection import Detection
 from ..detectors.findings import Findings
-from ..detectors.kinds import STRETCH
+from ..detectors.kinds import CODE, KINDS, STRETCH
 from ..table import Column, Request, Table
 from ..table.long_frames import PAUSE_STEPS
-from . import marks, parts
+from . import marks, parts, words
 from .axis import Axis, axis_for
 from .counts import level_bars
 from .parts import MOST_PANELS, Canvas, Part
@@ -25,6 +25,8 @@ _BUCKETS = 1000
 _PAUSE_SHARE = 0.01
 # Where more than this share of the times repeat, the rows are not one series.
 _MOST_REPEATS = 0.1
+# As shares of a panel's height.
+_ROOM_FOR_LABELS, _AT_THE_EDGE = 0.12, 0.025
 
 
 def index(detection: Detection, canvas: Canvas) -> None:
@@ -75,24 +77,57 @@ def _series(ax: Any, part: Part, treated: Table | None, canvas: Canvas) -> Float
     x_axis, x = row_axis(part.table, ax.xaxis)
     y_axis = axis_for(result.column, result.transform)
     x, y = x[rows], y_axis(result.column.values[rows])
+    sides = _sides_of_codes(part, y)
+    y, flagged = np.where(sides, np.nan, y), flagged & (sides == 0)
     x_axis.dress(ax.xaxis, x)
     y_axis.dress(ax.yaxis, y, flagged)
     is_ordered = part.table.timeline.source is not None or follows_row_order(result)
     if is_ordered and np.count_nonzero(np.diff(x) == 0) <= _MOST_REPEATS * len(x):
-        _line(ax, x, y, marks.styled({"color": marks.DATA, "linewidth": 0.9}, canvas.style))
+        style = marks.styled({"color": marks.DATA, "linewidth": 0.9}, canvas.style)
+        _line(ax, x, y, sides != 0, style)
     else:
         marks.plain_points(ax, x, y, flagged, canvas.style)
     if treated is not None and canvas.overlay is not None:
         column = treated.columns[result.column.position].read_as(result.column.type)
-        _overlay(ax, x, y_axis(column.values[rows]), flagged, f"after {canvas.overlay[0]}")
+        _overlay(ax, x, y_axis(column.values[rows]), part.flagged, f"after {canvas.overlay[0]}")
     for bound in marks.in_sight(ax.yaxis, y_axis(part.bounds), y):
         ax.plot(x[[0, -1]], [bound, bound], label="bounds", **marks.BOUND_LINE)
     if result.group_bounds is None and result.bounds is not None and np.isfinite(y).any():
-        _band(ax, x, y, *(y_axis(pick(bound, rows)) for bound in result.bounds))
+        _band(
+            ax, x, y, *(np.where(sides, np.nan, y_axis(pick(end, rows))) for end in result.bounds)
+        )
     _shade_stretches(ax, x, np.isin(rows, result.flagged[result.kinds == STRETCH]), np.isnan(y))
+    if part.flagged.any():
+        ax.set_ymargin(_ROOM_FOR_LABELS * (1 if len(canvas.axes) == 1 else 2))
     starts_run = np.r_[True, (y[1:] != y[:-1]) | ~flagged[:-1]][: len(y)]
-    marks.flagged_points(ax, replace(part.flags(x, y), runs=np.cumsum(starts_run[flagged])))
+    flags = replace(part.flags(x, y), runs=np.cumsum(starts_run[part.flagged]))
+    _mark_codes(ax, part, x, sides)
+    marks.flagged_points(ax, flags)
     return x[[0, -1]] if len(x) else np.full(2, np.nan)
+
+
+def _sides_of_codes(part: Part, y: Floats) -> Ints:
+    """-1 for a code below the unflagged values, 1 for one above them, and otherwise 0."""
+    result, good = part.result, y[np.isfinite(y) & ~part.flagged]
+    codes = result.flagged[np.isin(result.kinds, [CODE, KINDS[CODE].otherwise])]
+    is_code = np.isin(part.rows, codes) & np.isfinite(y) & bool(len(good))
+    is_below, is_above = y < good.min(initial=np.inf), y > good.max(initial=-np.inf)
+    return np.select([is_code & is_below, is_code & is_above], [-1, 1])
+
+
+def _mark_codes(ax: Any, part: Part, x: Floats, sides: Ints) -> None:
+    """A code is no reading, so its marks stand at the edge. The legend gives its value."""
+    column = part.result.column
+    for side, marker, height in (-1, "v", _AT_THE_EDGE), (1, "^", 1 - _AT_THE_EDGE):
+        if not len(at := np.flatnonzero(sides == side)):
+            continue
+        codes = pd.Series(column.values[part.rows[at]]).value_counts().index
+        label = f"code {words.writer(column)(codes[0])}" + " and others" * (len(codes) > 1)
+        style = {"color": marks.FLAGGED, "zorder": marks.MARKER_ZORDER, "linewidth": 0}
+        style |= {"transform": ax.get_xaxis_transform(), "rasterized": len(at) > 5000}
+        with marks.keeping_the_frame(ax):
+            ax.scatter(x[at], [height] * len(at), 30, marker=marker, label=label, **style)
+        ax.update_datalim(np.c_[x[at], x[at]], updatey=False)
 
 
 def _shade_stretches(ax: Any, x: Floats, is_stretch: Bools, is_missing: Bools) -> None:
@@ -128,22 +163,22 @@ def _share_time(spans: dict[Any, Floats]) -> None:
         ax.set_xlabel("")
 
 
-def _line(ax: Any, x: Floats, y: Floats, style: dict[str, Any]) -> None:
-    """A line through the finite values, broken at long pauses. A value between two is a dot."""
+def _line(ax: Any, x: Floats, y: Floats, is_code: Bools, style: dict[str, Any]) -> None:
+    """A line through the finite values, broken at codes and long pauses. A lone value is a dot."""
     finite = np.isfinite(y)
-    x, y = x[finite], y[finite]
-    pauses = np.zeros(0, dtype=np.intp)
+    x, y, is_pause = x[finite], y[finite], np.diff(np.cumsum(is_code)[finite]) > 0
     if len(x) > 2:
         steps = np.diff(ax.xaxis.get_transform().transform(x))
         usual = np.median(steps[:: len(steps) // _BUCKETS + 1])
-        pauses = 1 + np.flatnonzero(steps > max(PAUSE_STEPS * usual, _PAUSE_SHARE * steps.sum()))
+        is_pause |= steps > max(PAUSE_STEPS * usual, _PAUSE_SHARE * steps.sum())
+    pauses = 1 + np.flatnonzero(is_pause)
     kept = np.union1d(_outline(y), np.r_[pauses - 1, pauses])
     breaks = np.searchsorted(kept, pauses)
     x, y = np.insert(x[kept], breaks, x[pauses]), np.insert(y[kept], breaks, np.nan)
     is_break = np.r_[True, np.isnan(y), True]
     if (alone := is_break[:-2] & is_break[2:]).any() and "marker" not in style:
         style = marks.styled({"marker": ".", "markevery": alone.tolist()}, style)
-    ax.plot(x, y, **style)
+    ax.plot(x, y, **{"gid": marks.SERIES} | style)
 
 
 def _outline(y: Floats) -> Ints:
@@ -179,7 +214,13 @@ def _band(ax: Any, x: Floats, y: Floats, lower: Floats, upper: Floats) -> None:
 def _overlay(ax: Any, x: Floats, treated: Floats, flagged: Bools, label: str) -> None:
     if flagged.any() and np.isnan(treated[flagged]).all():
         # Nothing takes the flagged values' place, so show what remains.
-        _line(ax, x, treated, {"color": marks.TREATED, "linewidth": 1, "label": label})
+        _line(
+            ax,
+            x,
+            treated,
+            np.zeros_like(flagged),
+            {"color": marks.TREATED, "linewidth": 1, "label": label},
+        )
         return
     near = flagged | np.roll(flagged, 1) | np.roll(flagged, -1)
     # One point past each stretch stays as NaN, to break the line there.

@@ -34,7 +34,8 @@ def box(detection: Detection, canvas: Canvas) -> None:
     across = 1 if len(shown) < (4 if groups.ids is None else 2) else 2
     height = 1.2 + (0.5 if len(chosen) < 10 else 0.36) * len(chosen)
     heights = [max(height, 2.4 * part.has_levels) for part in shown]
-    axes = canvas.panels(heights, across, 7.5 if across == 1 else 5.5)
+    has_names = groups.ids is not None or any(part.has_levels for part in shown)
+    axes = canvas.panels(heights, across, 7.5 if across == 1 else 5.5, None if has_names else 2)
     for ax, whole in zip(axes, shown, strict=True):
         if whole.has_levels:
             level_bars(ax, whole, 8)
@@ -43,7 +44,7 @@ def box(detection: Detection, canvas: Canvas) -> None:
         lines = [Part(table, whole.result, group) for group in chosen]
         _boxes(ax, axis, [(line, axis) for line in lines], canvas)
         if groups.ids is None:
-            ax.set_yticks([])
+            ax.yaxis.set_visible(False)
             ax.spines["left"].set_visible(False)
             continue
         keys = [", ".join(str(values[g]) for values in groups.keys.values) for g in chosen]

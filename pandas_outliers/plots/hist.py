@@ -99,7 +99,12 @@ def lone_piles(ax: Any, part: Part, points: Floats, height: float) -> list[Label
 def hist(detection: Detection, canvas: Canvas) -> None:
     shown = parts.columns_by_group(detection.table, detection.results(), canvas, _MOST_PANELS)
     width, height = (7.5, 3.8) if len(shown) < 2 else (4.2, 2.6)
-    axes = canvas.panels([height] * len(shown), 2 if len(shown) == 4 else 3, width)
+    left = (
+        None
+        if any(part.has_levels for part in shown)
+        else 5 + 0.7 * np.log10(len(detection.table) + 1)
+    )
+    axes = canvas.panels([height] * len(shown), 2 if len(shown) == 4 else 3, width, left)
     for ax, part in zip(axes, shown, strict=True):
         histogram(ax, part, canvas.style)
     parts.name_panels(canvas, shown)

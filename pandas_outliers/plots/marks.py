@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.collections import PathCollection, PolyCollection
-from matplotlib.patheffects import withStroke
 
 from ..arrays import Bools, Floats, Ints, subsample
 
@@ -18,12 +17,14 @@ from ..arrays import Bools, Floats, Ints, subsample
 _CELL = 2
 _MARKER_RADIUS = 2
 _PADDING = np.array([1, 0.5])
-_DISTANCES = (4, 8, 13, 19, 26)
+_DISTANCES = (4, 8, 13, 19, 26, 38, 55)
 _SLANTS = ((0, 1), (1, 1), (-1, 1), (0, -1), (1, -1), (-1, -1))
 # What it costs to cover a cell, where moving a label one cell further off costs 1. Chosen by eye.
-_AREA_COST, _LINE_COST, _POINT_COST, _CROSSING_COST, _FORBIDDEN = 0.3, 1, 2, 20, 1e6
+_AREA_COST, _LINE_COST, _POINT_COST, _CROSSING_COST, _FORBIDDEN = 1, 1, 2, 20, 1e6
 
 MARKER_ZORDER = 3
+# The id of a line that no label may cover.
+SERIES = "series"
 _MOST_COUNTS = 8
 # In points: markers this close overlap, and labelled ones are at least this far apart.
 _OVERLAP, _APART = 3, 9
@@ -71,12 +72,13 @@ class Placer(Artist):
                 width = renderer.get_text_width_height_descent(label.get_text(), font, False)[0]
                 half = np.array([width / cell, font.get_size_in_points() / _CELL]) / 2 + _PADDING
                 is_in_view = (anchor > -1).all() and (anchor < np.add(costs.shape, 2)).all()
-                places = list(_places(anchor, half, costs)) if is_in_view else []
-                label.set_visible(bool(places))
-                if places:
-                    best = min(places, key=lambda place: place.cost)
+                best = _best_place(anchor, half, costs) if is_in_view else None
+                label.set_visible(best is not None)
+                if best is not None:
                     label.xyann = tuple(best.shift * _CELL)
                     label.arrow_patch.set_visible(best.shift[1] != 0)
+                    # The leader starts at the label's nearest point.
+                    label.arrowprops["relpos"] = np.clip(0.5 - best.shift / half / 2, 0, 1)
                     costs[best.cells] = np.inf
                     _add(costs, _traced(np.array([anchor, anchor + best.shift])), _CROSSING_COST)
 
@@ -86,7 +88,8 @@ class Placer(Artist):
         costs = np.zeros(np.maximum(ax.bbox.size / cell, 1).astype(int))
         for line in ax.lines:
             pixels = line.get_transform().transform(line.get_xydata())
-            _add(costs, _traced((pixels - ax.bbox.p0) / cell), _LINE_COST)
+            cost = _FORBIDDEN if line.get_gid() == SERIES else _LINE_COST
+            _add(costs, _traced((pixels - ax.bbox.p0) / cell), cost)
         for patch in ax.patches:
             if patch.get_fill():
                 _shade(costs, (patch.get_verts() - ax.bbox.p0) / cell, _AREA_COST)
@@ -104,11 +107,14 @@ class Placer(Artist):
         return costs
 
 
-def _places(anchor: Floats, half: Floats, costs: Floats) -> Iterator[_Place]:
-    """The free places around a point for a label of twice this size."""
+def _best_place(anchor: Floats, half: Floats, costs: Floats) -> _Place | None:
+    """Of the free places around a point, for a label of twice this size."""
+    best = None
     # Further off on the same level, a label would seem to belong to the point's neighbour.
     beside = [(_DISTANCES[0], way) for way in ((1, 0), (-1, 0))]
     for distance, way in [*beside, *product(_DISTANCES, _SLANTS)]:
+        if best and best.cost <= distance:
+            break
         shift = np.multiply(way, half + distance / np.hypot(*way))
         if way[1]:
             shift[0] = np.clip(anchor[0] + shift[0], half[0], len(costs) - 1 - half[0]) - anchor[0]
@@ -124,23 +130,27 @@ def _places(anchor: Floats, half: Floats, costs: Floats) -> Iterator[_Place]:
             crossed = costs[tuple(leader.astype(int).T)]
             cost += distance + abs(shift[0]) / 10 * bool(way[1])
             # It may pass a marker if it must, but never a label, where it could hide a minus.
-            if not np.isinf(crossed).any():
-                yield _Place(cost + _CROSSING_COST * (crossed >= _FORBIDDEN).sum(), shift, cells)
+            cost += _CROSSING_COST * (crossed >= _FORBIDDEN).sum()
+            if not np.isinf(crossed).any() and (best is None or cost < best.cost):
+                best = _Place(cost, shift, cells)
+    return best
 
 
 def _add(costs: Floats, cells: Floats, cost: float, radius: int = 0) -> None:
     """Raise the cost once in each of these cells, and in those around them."""
-    inside = ((cells >= 0) & (cells <= costs.shape)).all(axis=1)
-    covered = np.zeros(np.add(costs.shape, 2 * radius + 1), dtype=bool)
-    covered[tuple(cells[inside].astype(int).T + radius)] = True
-    (width, height), steps = costs.shape, range(2 * radius + 1)
-    shifted = [covered[x : x + width, y : y + height] for x, y in product(steps, steps)]
-    costs += cost * np.any(shifted, axis=0)
+    x, y = cells.T
+    inside = (x >= 0) & (y >= 0) & (x <= len(costs)) & (y <= costs.shape[1])
+    if radius:
+        x, y = np.divmod(np.unique(x[inside].astype(int) * 2**20 + y[inside].astype(int)), 2**20)
+        across, up = np.mgrid[-radius : radius + 1, -radius : radius + 1].reshape(2, -1, 1)
+        return _add(costs, np.c_[(x + across).ravel(), (y + up).ravel()], cost)
+    inside &= (x < len(costs)) & (y < costs.shape[1])
+    costs[x[inside].astype(int), y[inside].astype(int)] += cost
 
 
 def _shade(costs: Floats, corners: Floats, cost: float) -> None:
     """Raise the cost between the lowest and the highest point of an outline, column by column."""
-    x, y = _traced(corners).T
+    x, y = _traced(corners, 5000).T
     inside = (x >= 0) & (x < len(costs)) & np.isfinite(y)
     lowest, highest = np.full(len(costs), np.inf), np.full(len(costs), -np.inf)
     np.minimum.at(lowest, x[inside].astype(int), y[inside])
@@ -149,9 +159,9 @@ def _shade(costs: Floats, corners: Floats, cost: float) -> None:
     costs += cost * ((rows + 1 > lowest[:, None]) & (rows < highest[:, None]))
 
 
-def _traced(corners: Floats) -> Floats:
+def _traced(corners: Floats, most: int = 50_000) -> Floats:
     """Points along a line, enough of them to touch most cells that it crosses."""
-    shares = np.linspace(0, 1, int(np.clip(50_000 / (len(corners) + 1), 2, 300)))[:, None, None]
+    shares = np.linspace(0, 1, int(np.clip(most / (len(corners) + 1), 2, 300)))[:, None, None]
     return np.reshape(corners[:-1] + shares * np.diff(corners, axis=0), (-1, 2))
 
 
@@ -240,7 +250,8 @@ def choose_labels(ax: Any, flags: Flags, most: int, color: str) -> list[Label]:
 
 
 def write_labels(ax: Any, labels: list[Label]) -> None:
-    halo = [withStroke(linewidth=2, foreground=ax.get_facecolor())]
+    backing = {"color": ax.get_facecolor(), "alpha": 0.75, "pad": 0.5, "linewidth": 0}
+    leader = {"arrowstyle": "-", "linewidth": 0.5, "shrinkA": 0, "shrinkB": 0, "patchA": None}
     texts = [
         ax.annotate(
             text,
@@ -253,8 +264,8 @@ def write_labels(ax: Any, labels: list[Label]) -> None:
             color=color,
             parse_math=False,
             annotation_clip=False,
-            arrowprops={"arrowstyle": "-", "color": color, "linewidth": 0.5, "shrinkA": 0},
-            path_effects=halo,
+            arrowprops=leader | {"color": color},
+            bbox=backing,
             zorder=MARKER_ZORDER + 1,
             in_layout=False,
         )

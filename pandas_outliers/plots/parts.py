@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
+from matplotlib.transforms import ScaledTranslation
 
 from ..arrays import Bools, Floats, Ints
 from ..detectors.detection import Detection
@@ -19,7 +21,9 @@ from .words import has_levels
 
 # What fits above a narrow panel.
 _TITLE_LETTERS = 42
-MOST_PANELS = 6
+MOST_PANELS, _MOST_ACROSS = 6, 6
+# In ems: the room below a panel for its x axis, and to its right for half a tick's label.
+_BELOW, _RIGHT = 3.6, 2.5
 
 
 @dataclass
@@ -34,6 +38,7 @@ class Canvas:
     overlay: tuple[str, Callable[[Detection], Data]] | None
     axes: list[Any] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    _left: float | None = None
 
     def room(self, most: int) -> int:
         """How many panels can be drawn."""
@@ -45,8 +50,18 @@ class Canvas:
             self.remarks.append(f"the {most} of {len(flags):,} {noun} with the most flags")
         return np.argsort(-np.asarray(flags), kind="stable")[:most]
 
-    def panels(self, heights: Sequence[float], across: int = 1, width: float = 7.5) -> list[Any]:
-        """Axes for a panel per height. Sizes are in inches, and apply if the figure is ours."""
+    def panels(
+        self,
+        heights: Sequence[float],
+        across: int = 1,
+        width: float = 7.5,
+        left: float | None = None,
+    ) -> list[Any]:
+        """Axes for a panel per height. Sizes are in inches, and apply if the figure is ours.
+
+        `left` is the room that a panel's y axis takes, in ems. Where that is known, the figure
+        needs no layout engine, which would double the time to draw it.
+        """
         count = len(heights)
         if self.given is not None:
             self.axes = list(np.ravel(self.given))[: max(count, 1)]
@@ -56,7 +71,8 @@ class Canvas:
         across = max(min(across, count), 1)
         rows = [max(heights[i : i + across]) for i in range(0, count, across)] or [2.0]
         figsize = self.figsize or (width * across, sum(rows) + 0.7)
-        figure = plt.figure(figsize=figsize, layout="constrained")
+        self._left = None if self.figsize else left
+        figure = plt.figure(figsize=figsize, layout="none" if self._left else "constrained")
         grid = figure.add_gridspec(len(rows), across, height_ratios=rows)
         self.axes = [figure.add_subplot(grid[i]) for i in range(max(count, 1))]
         for ax in self.axes:
@@ -76,7 +92,7 @@ class Canvas:
             plt.close(self.axes[0].figure)
 
     def name(self, ax: Any, text: str) -> None:
-        ax.set_title(text, loc="left", fontsize="medium", parse_math=False)
+        ax.set_title(text, loc="left", y=1, fontsize="medium", parse_math=False)
 
     def finish(self, title: str, adds_remarks: bool) -> Any:
         self._add_legend()
@@ -86,12 +102,37 @@ class Canvas:
         if len(self.axes) == 1:
             panel = first.get_title(loc="left")
             first.set_title("", loc="left")
-            first.set_title(
-                f"{title}\n{panel}" if panel and adds_remarks else title, parse_math=False
-            )
-            return first
-        first.figure.suptitle(title, parse_math=False)
-        return np.array(self.axes, dtype=object)
+            title = f"{title}\n{panel}" if panel and adds_remarks else title
+            first.set_title(title, parse_math=False, y=1 if self._left else None)
+        else:
+            first.figure.suptitle(title, parse_math=False)
+        if self._left:
+            self._lay_out(self._left, 1 + title.count("\n"))
+        return first if len(self.axes) == 1 else np.array(self.axes, dtype=object)
+
+    def _lay_out(self, left: float, title_lines: int) -> None:
+        """Leave room for the titles, the axes and the legend, by their lines of text."""
+        figure, grid = self.axes[0].figure, self.axes[0].get_gridspec()
+        width, height = figure.get_size_inches() * 72 / rcParams["font.size"]
+        lines = max(len(ax.get_title(loc="left").splitlines()) for ax in self.axes)
+        above = 0.9 + 1.3 * lines
+        top, bottom = above + 1.6 * title_lines, _BELOW + 2.2 * len(figure.legends)
+        gaps = np.array([left + _RIGHT, above + _BELOW])
+        counts, room = (
+            np.array(grid.get_geometry()[::-1]),
+            [width - left - _RIGHT, height - top - bottom],
+        )
+        sizes = (room - (counts - 1) * gaps) / counts
+        if sizes.min() < _BELOW:
+            figure.set_layout_engine("constrained")
+            return
+        frame = left / width, bottom / height, 1 - _RIGHT / width, 1 - top / height
+        figure.subplots_adjust(*frame, *gaps / sizes)
+        for ax in self.axes:
+            below = ScaledTranslation(0, -1.9 * rcParams["font.size"] / 72, figure.dpi_scale_trans)
+            ax.xaxis.set_label_coords(0.5, 0, ax.transAxes + below)
+        if len(self.axes) > 1:
+            figure.texts[0].set_y(1 - 0.5 / height)
 
     def _add_legend(self) -> None:
         handles = {
@@ -104,7 +145,7 @@ class Canvas:
             return
         first, entries = self.axes[0], (handles.values(), handles)
         if self.given is None:
-            below = {"loc": "outside lower center", "ncols": len(handles)}
+            below = {"loc": "outside lower center", "ncols": min(len(handles), _MOST_ACROSS)}
             first.figure.legend(*entries, frameon=False, fontsize="small", **below)
         else:
             # The caller's layout may have no room outside the Axes.
@@ -160,7 +201,7 @@ class Part:
         return Flags(
             x[self.flagged],
             np.broadcast_to(y, x.shape)[self.flagged],
-            self.result.scores[hits],
+            self.result.scores[hits] if len(hits) else np.zeros(0),
             lambda i: name(hits[i]),
             lambda i: self.value(hits[i]),
             is_strip=np.ndim(y) == 0,

@@ -14,6 +14,9 @@ from .bounds import AutoBounds, auto_bounds
 from .codes import KnownCodes
 from .digits import Digits
 
+# The bounds take so many steps that sharing those pays up to this length.
+_SHORT = 100_000
+
 
 @dataclass(frozen=True, eq=False)
 class Profile:
@@ -76,7 +79,7 @@ def learn_bounds(profiles: Sequence[Profile]) -> None:
         else:
             new.append(profile)
     columns, options = [each.column for each in new], [each.options for each in new]
-    learned = learn_fences(auto_bounds, columns, options, new[0].groups) if new else []
+    learned = learn_fences(auto_bounds, columns, options, new[0].groups, _SHORT) if new else []
     for profile, (bounds, counts) in zip(new, learned, strict=True):
         # The codes were sought before they were hidden.
         own = replace(bounds, **profile.whole.bounds.codes._asdict()) if profile.whole else bounds

@@ -13,11 +13,10 @@ from ..arrays import ROUNDING, Bools, Floats, Ints
 from ..parallel import blocks, for_columns
 from ..table import Column, ColumnType, Groups
 from .reducers import Reducer, Stacked, by_group
-from .reducers.whole import SORT_BELOW
 
 # A round trip through a logarithm loses more than plain arithmetic does.
 _TRANSFORM_NOISE = 64 * ROUNDING
-_CELLS_TOGETHER = 2**18
+_CELLS_TOGETHER = 2**20
 
 
 @dataclass(frozen=True)
@@ -236,12 +235,16 @@ def learn_fences(
     columns: Sequence[Column],
     options: Sequence[FenceOptions],
     groups: Groups,
+    short: int = 20_000,
 ) -> list[tuple[Bounded, Ints]]:
-    """For each column, its fence and the count of each group. Short columns learn together."""
+    """For each column, its fence and the count of each group.
+
+    Columns with fewer than `short` rows are learned together. Longer ones are spared the sort.
+    """
     alike = defaultdict(list)
     for i, each in enumerate(options):
         alike[each].append(i)
-    size = _CELLS_TOGETHER // max(groups.rows, 1) if 0 < groups.rows < SORT_BELOW else 1
+    size = _CELLS_TOGETHER // max(groups.rows, 1) if 0 < groups.rows < short else 1
     batches = [each[block] for each in alike.values() for block in blocks(len(each), size)]
 
     def learn_batch(batch: list[int]) -> list[tuple[int, tuple[Bounded, Ints]]]:

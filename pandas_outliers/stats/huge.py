@@ -42,11 +42,9 @@ def ceiling(counts: Ints) -> float:
 
 def ceiling_of(values: Floats) -> float:
     """As `ceiling`, without counting where the largest value decides alone."""
-    if (largest := _largest(values)) >= LEAST_CEILING:
+    if (size := largest(values)) >= LEAST_CEILING:
         return ceiling(exponent_counts(values))
-    return (
-        max(2.0 ** (math.frexp(largest)[1] + _GAP), LEAST_CEILING) if largest else GREATEST_CEILING
-    )
+    return max(2.0 ** (math.frexp(size)[1] + _GAP), LEAST_CEILING) if size else GREATEST_CEILING
 
 
 def ceilings_of(rows: Floats) -> Floats:
@@ -56,10 +54,10 @@ def ceilings_of(rows: Floats) -> Floats:
 
 def as_infinite(rows: Floats, ceilings: Floats) -> Floats:
     """The rows with infinity in place of huge cells."""
-    if not (_largest(rows) > ceilings).any():
+    if not (largest(rows) > ceilings).any():
         return rows
     return np.where(np.abs(rows) > ceilings, np.inf, rows)
 
 
-def _largest(values: Floats) -> Any:
+def largest(values: Floats) -> Any:
     return np.maximum(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import ROUNDING, Floats, Ints
+from ..lazy import cached_property
 from ..parallel import blocks, in_threads
 
-_CELLS_PER_BLOCK = 2**18
+_CELLS_PER_BLOCK = 2**17
 # Directions with a smaller share of the spread are redundant columns.
 _RANK_TOLERANCE = 1e-10
+# Of its scatter, the share that a column must have to itself for sums of squares to do.
+_LEAST_OWN_SHARE, _NEAR_UNDERFLOW = 1e-2, 1e-200
 # Larger values count as this, so that no difference or root of a sum of squares overflows.
 _LARGEST = 1e300
 
@@ -51,7 +54,8 @@ class Moments:
             shift = (weights / counts) @ centred
             centred -= shift
         else:
-            distinct, first, ids = np.unique(levels, return_index=True, return_inverse=True)
+            distinct, first = np.unique(levels, return_index=True)
+            ids = distinct.searchsorted(levels)
             counts = np.bincount(ids, weights).astype(float)
             means = centred[first]
             centred -= means[ids]
@@ -80,7 +84,7 @@ class Moments:
 
     def positions_of(self, levels: Ints) -> Ints:
         """Where each level stands in `self.levels`; an unseen one gets a neighbour's place."""
-        return np.searchsorted(self.levels, levels).clip(max=len(self.levels) - 1)
+        return np.minimum(self.levels.searchsorted(levels), len(self.levels) - 1)
 
     def whitening(self, columns: slice = slice(None)) -> Floats:
         """A matrix that maps centred rows to uncorrelated parts of unit scatter.
@@ -89,17 +93,18 @@ class Moments:
         """
         root = self.root[:, columns]
         norms = np.hypot.reduce(root, axis=0, initial=0.0)
-        noise = self.rounding()[columns]
+        noise = self.rounding[columns]
         varies = norms > noise
         _, sizes, directions = np.linalg.svd(root[:, varies] / norms[varies], full_matrices=False)
         # A direction's rounding error is that of the columns it is made of.
         keep = sizes > np.maximum(
-            _RANK_TOLERANCE, np.abs(directions) @ (noise / norms.clip(1e-300))[varies]
+            _RANK_TOLERANCE, np.abs(directions) @ (noise / np.maximum(norms, 1e-300))[varies]
         )
         whitening = np.zeros((len(norms), int(keep.sum())))
         whitening[varies] = directions[keep].T / sizes[keep] / norms[varies, None]
         return whitening
 
+    @cached_property
     def rounding(self) -> Floats:
         """For each column, the root scatter that rounding alone would give it."""
         sizes = np.hypot.reduce(self.means * np.sqrt(self.counts)[:, None], axis=0, initial=0.0)
@@ -113,4 +118,15 @@ def row_blocks(count: int, width: int) -> list[slice]:
 
 
 def _root(rows: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(rows, mode="r")) if rows.size else np.zeros((0, rows.shape[1]))
+    from scipy.linalg.lapack import dpotrf
+
+    if not rows.size:
+        return np.zeros((0, rows.shape[1]))
+    # The sums of squares are several times faster, and as good where no column is near the others.
+    if len(rows) > rows.shape[1]:
+        with np.errstate(all="ignore"):
+            root, failure = dpotrf(squares := rows.T @ rows)
+            least = np.maximum(_LEAST_OWN_SHARE * squares.diagonal(), _NEAR_UNDERFLOW)
+            if not failure and (np.square(root.diagonal()) > least).all():
+                return np.asarray(root)
+    return np.asarray(np.linalg.qr(rows, mode="r"))

@@ -16,9 +16,8 @@ _USUAL_NEIGHBOURS, _MOST_NEIGHBOURS = 100, 2e8
 # A shortlist is this much longer than needed, so that float32 rounding rarely leaves it unsure.
 _SPARE_NEIGHBOURS = 4
 # The points in a leaf of the tree, and in a bundle whose products are reduced to their minimum.
-_LEAF, _BUNDLE = 32, 32
-# 8 MB of float32.
-_CELLS_PER_PRODUCT = 2**21
+_LEAF, _BUNDLE = 32, 16
+_CELLS_PER_PRODUCT = 2**16
 
 
 class Distinct(NamedTuple):
@@ -66,7 +65,7 @@ class NeighbourSearch:
             )
         self.points = np.ascontiguousarray(points)
         self._tree = cKDTree(self.points, leafsize=_LEAF, balanced_tree=False)
-        self._products = _Products(self.points) if 64 * _BUNDLE <= n <= work_per_row else None
+        self._products = _Products(self.points) if 128 * _BUNDLE <= n <= work_per_row else None
 
     def nearest(self, rows: Floats, k: int) -> tuple[Floats, Ints]:
         """The distances and positions of each row's k nearest points, nearest first."""
@@ -107,9 +106,12 @@ class _Products:
         centred /= self._unit
         self._bundles = -(-len(points) // _BUNDLE)
         # With a query's row extended by 1, the product is the squared distance less a constant.
-        self._table = np.zeros((self._bundles * _BUNDLE, points.shape[1] + 1), dtype=np.float32)
-        self._table[:, -1] = 1e30
-        self._table[: len(points)] = np.column_stack([-2 * centred, np.square(centred).sum(axis=1)])
+        table = np.zeros((self._bundles * _BUNDLE, points.shape[1] + 1), dtype=np.float32)
+        table[:, -1] = 1e30
+        table[: len(points)] = np.column_stack([-2 * centred, np.square(centred).sum(axis=1)])
+        table = table.reshape(_BUNDLE, self._bundles, -1)
+        self._by_member = table.transpose(0, 2, 1).copy()
+        self._by_bundle = table.transpose(1, 2, 0).copy()
 
     def serves(self, k: int) -> bool:
         return 2 * (k + _SPARE_NEIGHBOURS) < self._bundles
@@ -117,7 +119,7 @@ class _Products:
     def nearest(self, rows: Floats, k: int) -> tuple[Floats, Ints, Ints]:
         queries = np.clip((rows - self._centre) / self._unit, -1e12, 1e12)
         extended = np.column_stack([queries, np.ones(len(rows))]).astype(np.float32)
-        size = max(_CELLS_PER_PRODUCT // len(self._table), 16)
+        size = max(_CELLS_PER_PRODUCT // self._bundles, 16)
         parts = [
             self._shortlist(extended[b], k + _SPARE_NEIGHBOURS) for b in blocks(len(rows), size)
         ]
@@ -137,13 +139,18 @@ class _Products:
 
     def _shortlist(self, queries: Floats, count: int) -> tuple[Ints, Floats]:
         # The nearest points lie in the bundles with the nearest members, so one cheap pass for
-        # each bundle's minimum leaves little to select from.
-        products = (queries @ self._table.T).reshape(len(queries), _BUNDLE, self._bundles)
-        bundles = np.argpartition(products.min(axis=1), count, axis=1)[:, :count]
-        members = (bundles[:, :, None] + self._bundles * np.arange(_BUNDLE)).reshape(
-            len(queries), count * _BUNDLE
+        # each bundle's minimum leaves little to select from. A member at a time fits the cache.
+        least, products = (
+            queries @ self._by_member[0],
+            np.empty((len(queries), self._bundles), "f4"),
         )
-        values = products.take(members + len(self._table) * np.arange(len(queries))[:, None])
+        for members in self._by_member[1:]:
+            np.minimum(least, np.matmul(queries, members, out=products), out=least)
+        bundles = np.argpartition(least, count, axis=1)[:, :count]
+        values = (queries[:, None, None] @ self._by_bundle.take(bundles, axis=0)).reshape(
+            len(queries), -1
+        )
         best = np.argpartition(values, count - 1, axis=1)[:, :count]
         furthest = np.take_along_axis(values, best[:, -1:], axis=1)[:, 0]
-        return np.take_along_axis(members, best, axis=1), furthest
+        bundle, member = np.divmod(best, _BUNDLE)
+        return np.take_along_axis(bundles, bundle, axis=1) + self._bundles * member, furthest

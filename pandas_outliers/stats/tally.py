@@ -51,7 +51,7 @@ class Tally:
 
     def neighbours(self, values: Floats, groups: Ints) -> tuple[Floats, Floats]:
         """For each value, its group's next entry below it and from it on, or NaN."""
-        places = np.searchsorted(self._keys, _keys(groups, values))
+        places = np.searchsorted(self._keys, sort_keys(groups, values))
         known_groups, known = np.append(self.groups, -2), np.append(self.values, np.nan)
         below, above = (
             np.where(known_groups[i] == groups, known[i], np.nan) for i in (places - 1, places)
@@ -60,7 +60,7 @@ class Tally:
 
     @property
     def _keys(self) -> Any:
-        return _keys(self.groups, self.values)
+        return sort_keys(self.groups, self.values)
 
     @property
     def _is_first(self) -> Bools:
@@ -79,7 +79,7 @@ def run_starts(in_order: Floats, sizes: Ints) -> Ints:
     return np.flatnonzero(is_new[:-1])
 
 
-def _keys(groups: Ints, values: Floats) -> Any:
+def sort_keys(groups: Ints, values: Floats) -> Any:
     """Pairs that sort by group and then by value, as complex numbers do."""
     keys = groups.astype(complex)
     keys.imag = values

@@ -21,8 +21,8 @@ from .model import MAX_COLUMNS, MAX_HELPFUL_LEVELS
 from .panels import panels
 from .repairs import ODD_ROW
 
-# Beyond this, comparing cells with their rows takes more than about half a minute.
-_MOST_CELLS = 50_000_000
+# Beyond this, the expected values and bounds of all cells take over a gigabyte.
+_MOST_CELLS = 20_000_000
 # More groups share one model, in which the group is a predictor.
 _MOST_MODELS = 50
 # That model does not suit a group in which this share of a column's cells is odd.

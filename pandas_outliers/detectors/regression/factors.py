@@ -48,17 +48,14 @@ class Categories:
 
     def levels(self) -> LevelPositions:
         """Those that occur."""
-        present = pd.unique(self.ids)
+        present = np.unique(self.ids)
         return {name: i for i, name in enumerate(self.names[present[present >= 0]])}
 
     def positions_in(self, levels: LevelPositions) -> Ints:
         """-1 for a cell that is missing, or of another level."""
-        cells, present = pd.factorize(self.ids)
-        known = [
-            levels.get(self.names[expression], -1) if expression >= 0 else -1
-            for expression in present
-        ]
-        return np.array(known, dtype=np.intp)[cells]
+        present = np.unique(self.ids)
+        known = [levels.get(self.names[i], -1) if i >= 0 else -1 for i in present.tolist()]
+        return np.array(known, dtype=np.intp)[present.searchsorted(self.ids)]
 
 
 # A factor's value in some rows: its columns of numbers, or its categories.
@@ -103,6 +100,22 @@ class Factor:
         return cls(
             text, tuple(renamer.labels), None if expression == "_0" else expression, is_category
         )
+
+    @property
+    def is_row_by_row(self) -> bool:
+        """Whether its code is only arithmetic and NumPy's functions of single numbers."""
+
+        def holds(node: ast.AST) -> bool:
+            match node:
+                case ast.BinOp(left, operator, right):
+                    return not isinstance(operator, ast.MatMult) and holds(left) and holds(right)
+                case ast.UnaryOp(_, operand) | ast.Call(ast.Name("I"), [operand], []):
+                    return holds(operand)
+                case ast.Call(ast.Attribute(ast.Name("np"), name), [operand], []):
+                    return isinstance(getattr(np, name, None), np.ufunc) and holds(operand)
+            return isinstance(node, ast.Name | ast.Constant)
+
+        return holds(ast.parse(str(self.expression), mode="eval").body)
 
     def evaluate(
         self, cells: Mapping[str, pd.Series], origins: Mapping[str, int], state: State

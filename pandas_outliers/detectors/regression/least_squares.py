@@ -66,7 +66,7 @@ class Observations:
 
     def matrix(self) -> Floats:
         """The numbers, the dummies and last the response."""
-        matrix = np.zeros((len(self), self.width), order="F")
+        matrix = (np.zeros if self.dummies else np.empty)((len(self), self.width), order="F")
         for i, column in enumerate(self.numbers):
             matrix[:, i] = column
         start = len(self.numbers)
@@ -238,7 +238,7 @@ class LinearFit:
     def of(cls, moments: Moments) -> "LinearFit":
         whitening, slopes = solve(moments)
         left = float(np.hypot.reduce(moments.root @ np.append(-slopes, 1), initial=0.0))
-        errors = moments.rounding() + ROUNDING * np.hypot.reduce(moments.root, axis=0, initial=0.0)
+        errors = moments.rounding + ROUNDING * np.hypot.reduce(moments.root, axis=0, initial=0.0)
         rounding = float(errors @ np.append(np.abs(slopes), 1))
         fit = cls(moments, whitening, moments.means, slopes, 0.0, rounding, moments.count)
         if fit.freedom < 2:
@@ -248,7 +248,7 @@ class LinearFit:
             )
         return replace(fit, sigma=left / np.sqrt(fit.freedom)) if left > rounding else fit
 
-    @property
+    @cached_property
     def n(self) -> int:
         return self.moments.count
 
@@ -310,17 +310,19 @@ class LinearFit:
         others = rows.take(np.flatnonzero(~is_pinned | is_alone)).moments()
         return Pinned(rows.take(np.flatnonzero(is_pinned & ~is_alone)), others, int(is_alone.sum()))
 
-    def _predict(self, rows: Observations) -> Floats:
+    def _predict(self, rows: Observations) -> tuple[Floats, Floats]:
         moments, matrix = self.moments, rows.matrix()
-        level = moments.positions_of(rows.levels)
-        dummies = slice(len(rows.numbers), -1)
-        is_seen = moments.means[:, dummies].any(axis=0) | moments.root[:, dummies].any(axis=0)
-        unseen_dummy = matrix[:, dummies][:, ~is_seen].any(axis=1)
-        matrix -= self.centres if len(moments.levels) == 1 else self.centres[level]
-        whitened = matrix[:, :-1] @ self.whitening
+        level = moments.positions_of(rows.levels) if len(moments.levels) > 1 else 0
+        is_unseen = moments.levels[level] != rows.levels
+        if rows.dummies:
+            dummies = slice(len(rows.numbers), -1)
+            is_seen = moments.means[:, dummies].any(axis=0) | moments.root[:, dummies].any(axis=0)
+            is_unseen |= matrix[:, dummies][:, ~is_seen].any(axis=1)
+        matrix -= self.centres[level]
+        whitened = (self.whitening.T @ matrix[:, :-1].T).T
         if self.centres is not moments.means:
             whitened += ((self.centres - moments.means)[:, :-1] @ self.whitening)[level]
         leverage = 1 / moments.counts[level] + np.einsum("ij,ij->i", whitened, whitened)
-        result = np.stack([matrix @ np.append(-self.slopes, 1), leverage])
-        result[:, (moments.levels[level] != rows.levels) | unseen_dummy] = np.nan
-        return result
+        residual = matrix[:, -1] - matrix[:, :-1] @ self.slopes
+        residual[is_unseen] = leverage[is_unseen] = np.nan
+        return residual, leverage

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...arrays import Bools, Floats, Ints, Rows, subsample
 from ...lazy import cached_property
-from ...stats.huge import GREATEST_CEILING, ceiling_of
+from ...stats.huge import GREATEST_CEILING, ceiling_of, largest
 from ...table import ColumnType, Table
 from .design import Design, Term
 from .factors import AS_STORED, Categories, EvaluationError, Factor, LevelPositions, State, Values
@@ -113,8 +113,12 @@ class Sample:
             cells = (column if self.design.is_read_as_is(factor) else column.absolute).values[rows]
             # No product or square of the response is formed, so it can keep its size.
             return [self._capped(label, cells, is_response=factor is self.design.response)]
-        seen = among(members, self._readable[factor])
-        values, kept = self._evaluate(factor, seen, state), wanted[seen]
+        if factor in self._for_all_groups:
+            values, places = self._for_all_groups[factor]
+            kept = places[rows]
+        else:
+            seen = among(members, self._readable[factor])
+            values, kept = self._evaluate(factor, seen, state), wanted[seen]
         if isinstance(values, Categories):
             return values.take(kept)
         values = [each[kept] for each in values]
@@ -155,8 +159,8 @@ class Sample:
         found = {}
         for label, ceiling in self.schema.ceilings.items():
             values = self.columns[label].values
-            if (cells := (values > ceiling) | (values < -ceiling)).any():
-                found[label] = cells
+            if largest(values) > ceiling:
+                found[label] = np.abs(values) > ceiling
         return found
 
     def _capped(self, label: Hashable, values: Floats, is_response: bool = False) -> Floats:
@@ -181,6 +185,15 @@ class Sample:
             if column.kind == "number" and column.origin:
                 origins[f"_{i}"] = column.origin
         return factor.evaluate(names, origins, state)
+
+    @cached_property
+    def _for_all_groups(self) -> dict[Factor, tuple[Values, Any]]:
+        """The values of code that gives the same in any group, and each row's place among them."""
+        return {
+            factor: (self._evaluate(factor, np.flatnonzero(readable), {}), np.cumsum(readable) - 1)
+            for factor, readable in self._readable.items()
+            if len(self.table.groups) > 1 and factor.is_row_by_row
+        }
 
     @cached_property
     def _categories(self) -> dict[Factor, Categories]:

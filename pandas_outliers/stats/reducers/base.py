@@ -1,18 +1,20 @@
 """What a fence rule may ask of its data."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ...arrays import ROUNDING, Bools, Floats, Ints
 from ...lazy import cached_property
-from ...parallel import progress
+from ...parallel import blocks, progress
 from ..tally import run_starts
 
 # Scaled by this, the square of the largest float still fits.
 _AGAINST_OVERFLOW = 2.0**-600
+_SAMPLES_PER_BATCH = 4096
 
 
 class Reducer(ABC):
@@ -26,6 +28,8 @@ class Reducer(ABC):
     noise: Any = ROUNDING
     # Whether the values are as they were typed, so that zero, signs and nines mean something.
     is_as_typed: Any = False
+    # The attributes that may have an entry per sample.
+    _by_sample: ClassVar[tuple[str, ...]] = ("count", "noise", "is_as_typed")
 
     @abstractmethod
     def _moments(self, scale: float) -> tuple[Floats, Floats]:
@@ -90,7 +94,14 @@ class Reducer(ABC):
 
     def batches(self) -> Iterator["Reducer"]:
         """The samples, a few thousand at a time, for a rule that keeps many figures on each."""
-        yield self
+        if len(self.count) <= _SAMPLES_PER_BATCH:
+            yield self
+            return
+        for block in blocks(len(self.count), _SAMPLES_PER_BATCH):
+            batch = copy.copy(self)
+            parts = ((name, getattr(self, name)) for name in self._by_sample)
+            vars(batch).update({name: part[block] for name, part in parts if np.ndim(part)})
+            yield batch
 
     def each(self, statistic: Callable[[Floats], Any]) -> list[Any]:
         """A statistic that quantiles cannot give, from each sample's sorted values."""

@@ -1,18 +1,15 @@
 """Statistics of many samples at once: the groups of a column, or several short columns."""
 
-import copy
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...arrays import Floats, Ints
 from ...lazy import cached_property
-from ...parallel import blocks
 from ...table import Groups
 from .base import Reducer, ends_of_sorted
 from .whole import Whole
 
-_GROUPS_PER_BATCH = 4096
 # So few samples are searched faster one by one than all at once.
 _FEW_SAMPLES = 100
 
@@ -22,13 +19,12 @@ class _Sorted(Reducer):
 
     _sorted: Floats
     _starts: Ints
+    _by_sample = (*Reducer._by_sample, "_starts")
 
     def batches(self) -> Iterator[Reducer]:
-        for block in blocks(len(self.count), _GROUPS_PER_BATCH):
-            batch = copy.copy(self)
-            batch._sorted = self._sorted
-            batch.count, batch._starts = self.count[block], self._starts[block]
-            yield batch
+        # Sorted first, so that the batches share that.
+        _ = self._sorted
+        return super().batches()
 
     def in_order(self) -> Floats:
         """The sorted values of one sample after another."""

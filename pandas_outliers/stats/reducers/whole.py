@@ -10,7 +10,7 @@ from ...lazy import cached_property
 from ...parallel import CACHED_VALUES, blocks
 from .base import Reducer, ends_of_sorted
 
-SORT_BELOW = 20_000
+_SORT_BELOW = 20_000
 _SAMPLE_ABOVE = 200_000
 _MOST_SCANS = 8
 _END_SHARES = (0.08, 0.002)
@@ -41,12 +41,16 @@ class Whole(Reducer):
     @cached_property
     def _values(self) -> Floats:
         """Our own copy, which selection reorders in place."""
-        return self._column[self._is_finite]
+        is_finite, count = self._is_finite, int(self.count[0])
+        # The last values fill the holes, which is twice as fast as closing them up.
+        values = self._column[:count].copy()
+        values[np.flatnonzero(~is_finite[:count])] = self._column[count:][is_finite[count:]]
+        return values
 
     @cached_property
     def _sorts_quickly(self) -> bool:
         count = len(self._values)
-        return count < SORT_BELOW or len(set(self._values[:: count // _PROBED])) < _FEW_DISTINCT
+        return count < _SORT_BELOW or len(set(self._values[:: count // _PROBED])) < _FEW_DISTINCT
 
     def in_order(self) -> Floats:
         self._sort()
