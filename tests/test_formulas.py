@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -272,3 +274,14 @@ def test_huge_constants_and_other_columns(term):
     np.testing.assert_allclose(
         df.outliers.score("cooks", formula=f"y ~ {term}"), expected, 1e-6, 1e-12
     )
+
+
+@pytest.mark.parametrize("term", ["np.exp(-x / 2)", "I(x**2 + 1)", "I((x - x.mean()) ** 2)"])
+def test_a_term_in_groups_is_as_in_each_group_alone(term):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(90, 2)), columns=["x", "y"]).assign(g=np.arange(90) % 3)
+    frame["x"] = (frame["x"] + frame["g"]).mask(frame.index % 11 == 0)
+    with warnings.catch_warnings(action="ignore", category=OutlierWarning):
+        together = frame.outliers.score("cooks", formula=f"y ~ {term}", by="g")
+        alone = [x.outliers.score("cooks", formula=f"y ~ {term}") for _, x in frame.groupby("g")]
+    np.testing.assert_allclose(together, pd.concat(alone).sort_index())

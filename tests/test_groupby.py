@@ -105,6 +105,31 @@ def test_a_selected_column_names_its_keys(sales):
     assert_frame_equal(bounds, expected, check_categorical=False)
 
 
+def test_a_key_among_the_selected_columns_stays_a_key():
+    frame = pd.DataFrame({"k": [1, 2, -999] * 20, "x": np.arange(60.0), "other": 0})
+    scaled = frame.groupby("k")[["k", "x"]].outliers.scale()
+    assert scaled["k"].equals(frame["k"])
+    assert_frame_equal(scaled, frame[["k", "x"]].outliers.scale(by="k"))
+
+
+@pytest.mark.parametrize("selection", ["x", ["x", "y"]])
+def test_advice_repeats_the_selection(selection):
+    x = np.random.default_rng(0).uniform(20, 80, 200).round(1)
+    df = pd.DataFrame({"g": np.arange(200) % 2, "x": x, "y": 2 * x, "other": x[::-1]})
+    df.loc[[3, 5], ["x", "other"]] = -999
+    df.loc[8, "x"] = 7777
+    selected = df.groupby("g")[selection].outliers
+    repair, show = selected.report().findings["advice"][:2]
+    assert repair.startswith(f"df.groupby('g')[{selection!r}].outliers.clean(")
+    assert eval(repair).equals(selected.clean())
+    assert eval(show).index.tolist() == [8]
+
+
+def test_a_time_that_was_not_selected_is_named(sales):
+    with pytest.raises(KeyError, match="not among the selected columns"):
+        sales.groupby("shop")["amount"].outliers.interpolate(on="day")
+
+
 def test_groups_are_given_once(sales):
     with pytest.raises(TypeError, match="Leave by= out"):
         sales.groupby("shop").outliers.iqr(by="till")

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from pandas_outliers.detectors.contextual import model
+
 
 def errors(frame, *rule, **keywords):
     lines = frame.outliers.explain(*rule or ["audit"], **keywords)
@@ -42,7 +44,19 @@ def test_a_long_table_has_its_few_errors_found_and_bounds_for_every_row():
     assert errors(frame) == expected
     scores = frame.outliers.score("contextual")
     assert scores.isna().equals(frame.isna())
-    assert frame.outliers.contextual().equals(scores > 4)
+    for threshold in 2, 4:
+        assert frame.outliers.contextual(threshold=threshold).equals(scores > threshold)
+
+
+def test_a_glance_passes_over_no_clear_misfit(monkeypatch):
+    frame = parcels(20_000)
+    frame["price"] *= 1 + 0.01 * np.random.default_rng(1).standard_t(3, len(frame))
+    quick = frame.outliers.score("contextual")
+    monkeypatch.setattr(model, "PLAIN_SCORE", 0)
+    full = frame.outliers.score("contextual")
+    assert (full > 4.5).sum().sum() > 20
+    assert not full.equals(quick)
+    assert (quick > 4.5).equals(full > 4.5)
 
 
 def test_a_row_of_a_long_table_is_judged_alike_in_any_batch():
@@ -72,6 +86,46 @@ def test_a_rule_for_many_groups_repairs_nothing_in_a_new_one():
     slip(batch, 8, "weight")
     batch.loc[8, "shop"] = 999
     assert errors(batch, rule) == expected
+    # One missing key turns the others into floats.
+    assert errors(batch.assign(shop=batch["shop"].mask(batch.index == 50)), rule) == expected
+    assert not batch.set_index("shop")["length"].outliers.detect(rule).any()
+
+
+def test_a_slip_is_repaired_in_a_group_of_three():
+    frame = shops(400, 3)
+    expected = slip(frame, 7, "weight")
+    assert errors(frame, by="shop") == expected
+
+
+def test_many_categories_that_each_add_something_all_predict():
+    rng = np.random.default_rng(0)
+    levels = rng.integers(4, size=(3000, 9))
+    frame = pd.DataFrame(np.array(list("abcd"))[levels]).add_prefix("c")
+    frame["y"] = 10.0 * levels.sum(axis=1) + rng.normal(0, 0.5, 3000)
+    frame.loc[:19, "y"] += 25
+    assert np.flatnonzero(frame.outliers.contextual("y")).tolist() == list(range(20))
+
+
+def test_a_category_is_judged_beside_the_number_that_fixes_it():
+    frame = pd.concat([parcels(1000, seed).add_suffix(str(seed)) for seed in range(10)], axis=1)
+    wrong = {}
+    for seed in range(10):
+        is_long = frame[f"length{seed}"] > 50
+        frame.loc[is_long, frame.columns[3 * seed : 3 * seed + 3]] *= 1.5
+        frame[f"class{seed}"] = np.where(is_long, "long", "short")
+        wrong[f"class{seed}"] = [row := frame[f"length{seed}"].idxmax()]
+        frame.loc[row, f"class{seed}"] = "short"
+    flags = frame.outliers.audit()
+    assert {label: np.flatnonzero(flags[label]).tolist() for label in wrong} == wrong
+
+
+def test_a_reports_strange_rows_are_those_of_ensemble():
+    frame = parcels(3000).mask(np.random.default_rng(2).random((3000, 3)) < 0.05)
+    frame.loc[:9, "price"] = frame.loc[:9, "length"] * np.linspace(1.5, 2.5, 10)
+    scores = frame.outliers.score("ensemble")
+    expected = scores[scores > 1].sort_values(ascending=False).index.tolist()
+    assert len(expected) > 2
+    assert frame.outliers.report("iqr").rows.index.tolist() == expected
 
 
 def survey(rows=800):

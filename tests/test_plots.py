@@ -350,7 +350,7 @@ def test_a_code_is_a_gap_in_the_line_with_its_marks_at_the_edge(rule):
     assert np.nanmin(line) >= 19
     assert np.isnan(line).sum() == 9
     assert ax.get_ylim()[0] > 18
-    [edge] = [each for each in ax.collections if each.get_label() == "code -999"]
+    [edge] = [each for each in ax.collections if each.get_label() == "recorded as -999"]
     assert len(edge.get_offsets()) == 50
 
 
@@ -365,3 +365,16 @@ def test_no_label_covers_a_series():
     boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts if text.get_visible()]
     assert len(boxes) == 3
     assert not any(line.intersects_bbox(box, filled=False) for box in boxes)
+
+
+@pytest.mark.parametrize("kind", ["box", "hist"])
+@pytest.mark.parametrize("columns", [1, 3, 9])
+@pytest.mark.parametrize("font", [10, 16])
+def test_fixed_margins_hold_all_text(kind, columns, font):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(12, 1, (20_000, columns)))
+    with plt.rc_context({"font.size": font}):
+        axes = np.ravel(frame.outliers.plot("iqr", kind=kind))
+        (figure := axes[0].figure).canvas.draw()
+        boxes = [ax.get_tightbbox() for ax in axes] + [figure.legends[0].get_window_extent()]
+    assert all(figure.bbox.padded(1).count_contains(box.corners()) == 4 for box in boxes)
+    assert not any(a.overlaps(b) for i, a in enumerate(boxes) for b in boxes[:i])

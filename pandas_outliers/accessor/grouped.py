@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..arrays import as_list
 from ..table import Request, Table
+from ..table.groups import SelectedKeys
 from . import Outliers
 from .base import DataT, Result
 
@@ -22,12 +23,9 @@ class GroupedOutliers(Outliers[DataT]):
 
     def __init__(self, grouped: Any) -> None:
         self._grouped = grouped
-        data = _in_own_order(grouped.obj, grouped._grouper)
+        data, selection = _in_own_order(grouped.obj, grouped._grouper), grouped._selection
         # After df.groupby(keys)[columns], pandas still holds the whole frame.
-        self._is_selection = grouped._selection is not None
-        super().__init__(
-            data[grouped._selection] if self._is_selection and data.ndim == 2 else data
-        )
+        super().__init__(data[selection] if selection is not None and data.ndim == 2 else data)
 
     def discretize(self, *arguments: Any, **keywords: Any) -> NoReturn:
         """Bins have one set of edges, so this takes no groups."""
@@ -38,16 +36,34 @@ class GroupedOutliers(Outliers[DataT]):
             raise TypeError(
                 "The groups are those of groupby. Leave by= out, or add its keys there."
             )
+        if self._grouped._selection is not None and isinstance(on := request.on, str):
+            self._require_selected(on)
         return super()._on_table(work, replace(request, by=self._by()))
+
+    def _require_selected(self, on: str) -> None:
+        data: Any = self._data
+        if on not in (*data.index.names, *getattr(data, "columns", ())):
+            raise KeyError(
+                f"on={on!r} is not among the selected columns. Select none, and name them in the "
+                "call: df.groupby(keys).outliers.interpolate(columns=..., on=...)."
+            )
 
     def _by(self) -> Any:
         grouped = self._grouped
         if grouped.keys is None:
             return [pd.Grouper(level=level) for level in as_list(grouped.level)]
-        if not self._is_selection and grouped.level is None:
+        if grouped._selection is None and grouped.level is None:
             return grouped.keys
-        # The key columns are no longer among the data.
-        return [_keys_by_row(each, grouped._grouper) for each in grouped._grouper.groupings]
+        labels = self._labels()
+        by = [
+            each.name
+            if each.in_axis and labels is not None and each.name in labels
+            else _keys_by_row(each, grouped._grouper)
+            for each in grouped._grouper.groupings
+        ]
+        if grouped._selection is None or grouped.level is not None:
+            return by
+        return SelectedKeys(by, grouped.keys, grouped._selection)
 
 
 def _keys_by_row(grouping: Any, grouper: Any) -> Any:

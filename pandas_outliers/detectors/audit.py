@@ -148,7 +148,7 @@ class Audit(Detector):
         remarks = [*learned.remarks, *(f"{x}." for x in problems.values()), *detection.remarks]
         detection = replace(
             detection,
-            found=[*detection.found, *changed],
+            found=[*map(training.sparing_later_periods, detection.found), *changed],
             remarks=list(dict.fromkeys(remarks)),
             asides=[*detection.asides, _NEEDS_ALL_ROWS],
             unknowns=list(training.unknowns(table, fitted)),

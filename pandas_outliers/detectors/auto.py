@@ -63,12 +63,12 @@ class Auto(FenceDetector):
     def fences(self, values: Reducer, options: Sequence[FenceOptions]) -> Fence:
         return auto_bounds(values, options, self.threshold)
 
-    def learn_fences(
+    def fences_with_counts(
         self, table: Table, columns: list[Column], options: list[FenceOptions]
     ) -> Sequence[tuple[Fence, Ints]]:
         profiles = [Profile.of(column, table) for column in columns]
         if self.threshold != 1 or options != [profile.options for profile in profiles]:
-            return super().learn_fences(table, columns, options)
+            return super().fences_with_counts(table, columns, options)
         learn_bounds(profiles)
         return [(profile.bounds, profile.counts) for profile in profiles]
 

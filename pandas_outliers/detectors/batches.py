@@ -10,7 +10,7 @@ from ..errors import listed, nearest, warn
 from ..table import Column, Table, select
 from .base import Fitted
 from .findings import Findings
-from .kinds import CHANGED
+from .kinds import CHANGED, UNUSUAL
 from .usual import Usual
 from .wording import counted
 
@@ -50,6 +50,15 @@ class Training:
                     unreadable.add(column.position)
             columns.append(seen)
         return table.reading(lambda column: columns[column.position]), unreadable, problems
+
+    def sparing_later_periods(self, found: Findings) -> Findings:
+        """Next year is new to the rule, and not unusual."""
+        usual = self.usual.get(found.column.label)
+        if not (usual and usual.later and len(found.flagged) and found.column.holds_numbers):
+            return found
+        values = found.column.absolute.values[found.flagged]
+        is_later = (values > usual.later[0]) & (values <= usual.later[1])
+        return found.where(~is_later | (found.grades != UNUSUAL))
 
     def changed_columns(
         self, table: Table, without_codes: Table, problems: Mapping[Hashable, str], fitted: Fitted

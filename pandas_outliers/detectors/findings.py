@@ -1,7 +1,7 @@
 """What a rule found, as arrays."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from itertools import product
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, cast
@@ -165,11 +165,9 @@ class Findings:
 
     def changed(self, **parts: Any) -> "Findings":
         """With these parts in place of its own. The others are still worked out only on demand."""
-        own, new = vars(self), object.__new__(Findings)
+        own, new = {name: vars(self)[name] for name in _FIELDS}, object.__new__(Findings)
         pending = {name: partial(_part_of, self, name) for name in _LAZY if callable(own[name])}
         vars(new).update(own, **pending | parts)
-        for name in "flagged", "grades":
-            vars(new).pop(name, None)
         return new
 
     def objected(self, is_meant: Bools, why: str) -> "Findings":
@@ -193,6 +191,7 @@ class Findings:
         return self.changed(mask=mask, **{n: partial(kept, n) for n in (*_PER_FLAG, "clipped")})
 
 
+_FIELDS = [each.name for each in fields(Findings)]
 _LAZY = [name for name, part in vars(Findings).items() if isinstance(part, Lazy)]
 
 

@@ -112,7 +112,10 @@ class FittedRule(Rule):
     def _by(self, table: Table) -> Any:
         given = table.request.by
         if given is None and self.by is None and self._keys.names:
-            raise ValueError("The rule was fitted with an array of keys: pass this data's as by=.")
+            raise ValueError(
+                "The rule was fitted with an array of keys, or after groupby(...)[columns]: pass "
+                "this data's as by=."
+            )
         if given is None:
             # As a tuple, the labels cannot be mistaken for the keys of a batch of that many rows.
             return tuple(self.by) if isinstance(self.by, list) else self.by

@@ -29,6 +29,8 @@ _EMPTIED, _MOVED = 0.2, 0.75
 # A number with more different values is a measurement.
 _MOST_LEVELS = 10
 _FEWEST_FOR_A_TYPE = 30
+# Later periods lie as far ahead as the known ones reach back, or at least so far.
+_PERIODS_AHEAD = 12
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 
 
@@ -46,6 +48,8 @@ class Usual:
     has_levels: bool = False
     # Of the values but zero, which is the same in every unit.
     quartiles: Floats | None = None
+    # Of a period such as a year: the range in which the next ones lie.
+    later: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, column: Column, groups: Groups) -> "Usual":
@@ -56,8 +60,10 @@ class Usual:
         is_measured = whole.role in ("measure", "duration")
         is_one_word = whole.role == "free text" and len(whole.levels.values) == 1
         is_steady = is_measured or is_one_word or whole.role in ("level", "flag")
-        if not usual.type or not is_steady or is_named_as_period(column.label):
+        if not usual.type or not is_steady:
             return usual
+        if is_named_as_period(column.label):
+            return replace(usual, later=_later(column) if is_measured else None)
         levels = _levels(whole)
         has_levels = not is_measured or len(levels.values) <= min(_MOST_LEVELS, present.sum() / 5)
         kept = np.argsort(-levels.counts, kind="stable")[: None if has_levels else _MOST_LEVELS]
@@ -187,6 +193,12 @@ def _relevelled(column: Column, now: Counter[str], counts: Counter[str], before:
     lists = {"no longer has": gone, "now has": new}.items()
     said = " and ".join(f"{verb} {', '.join(each[:3])}" for verb, each in lists if each)
     return said and f"{column.name} {said}"
+
+
+def _later(column: Column) -> tuple[float, float] | None:
+    if not len(periods := column.absolute.values[column.usable]):
+        return None
+    return periods.max(), periods.max() + max(np.ptp(periods), _PERIODS_AHEAD)
 
 
 def _is_filled(column: Column) -> Bools:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.transforms import Bbox, TransformedBbox
 
 from ..arrays import Bools, Floats, Ints, pick
 from ..detectors.detection import Detection
@@ -25,8 +26,9 @@ _BUCKETS = 1000
 _PAUSE_SHARE = 0.01
 # Where more than this share of the times repeat, the rows are not one series.
 _MOST_REPEATS = 0.1
-# As shares of a panel's height.
-_ROOM_FOR_LABELS, _AT_THE_EDGE = 0.12, 0.025
+# As a share of a panel's height.
+_ROOM_FOR_LABELS = 0.12
+_MOST_CODES = 3
 
 
 def index(detection: Detection, canvas: Canvas) -> None:
@@ -118,15 +120,18 @@ def _sides_of_codes(part: Part, y: Floats) -> Ints:
 def _mark_codes(ax: Any, part: Part, x: Floats, sides: Ints) -> None:
     """A code is no reading, so its marks stand at the edge. The legend gives its value."""
     column = part.result.column
-    for side, marker, height in (-1, "v", _AT_THE_EDGE), (1, "^", 1 - _AT_THE_EDGE):
+    for side, marker, height in (-1, "v", 0), (1, "^", 1):
         if not len(at := np.flatnonzero(sides == side)):
             continue
         codes = pd.Series(column.values[part.rows[at]]).value_counts().index
-        label = f"code {words.writer(column)(codes[0])}" + " and others" * (len(codes) > 1)
+        label = "recorded as " + "; ".join(map(words.writer(column), codes[:_MOST_CODES]))
+        label += "; …" if len(codes) > _MOST_CODES else ""
         style = {"color": marks.FLAGGED, "zorder": marks.MARKER_ZORDER, "linewidth": 0}
         style |= {"transform": ax.get_xaxis_transform(), "rasterized": len(at) > 5000}
         with marks.keeping_the_frame(ax):
-            ax.scatter(x[at], [height] * len(at), 30, marker=marker, label=label, **style)
+            drawn = ax.scatter(x[at], [height] * len(at), 40, marker=marker, label=label, **style)
+        # They stand on the frame, so only its sides may cut them off.
+        drawn.set(clip_box=TransformedBbox(Bbox([[0, -1], [1, 2]]), ax.transAxes), in_layout=False)
         ax.update_datalim(np.c_[x[at], x[at]], updatey=False)
 
 
@@ -170,6 +175,8 @@ def _line(ax: Any, x: Floats, y: Floats, is_code: Bools, style: dict[str, Any]) 
     if len(x) > 2:
         steps = np.diff(ax.xaxis.get_transform().transform(x))
         usual = np.median(steps[:: len(steps) // _BUCKETS + 1])
+        # A narrower gap would not show.
+        is_pause &= steps > steps.sum() / (2 * _BUCKETS)
         is_pause |= steps > max(PAUSE_STEPS * usual, _PAUSE_SHARE * steps.sum())
     pauses = 1 + np.flatnonzero(is_pause)
     kept = np.union1d(_outline(y), np.r_[pauses - 1, pauses])
@@ -178,7 +185,7 @@ def _line(ax: Any, x: Floats, y: Floats, is_code: Bools, style: dict[str, Any]) 
     is_break = np.r_[True, np.isnan(y), True]
     if (alone := is_break[:-2] & is_break[2:]).any() and "marker" not in style:
         style = marks.styled({"marker": ".", "markevery": alone.tolist()}, style)
-    ax.plot(x, y, **{"gid": marks.SERIES} | style)
+    ax.plot(x, y, **{"gid": marks.UNCOVERED} | style)
 
 
 def _outline(y: Floats) -> Ints:

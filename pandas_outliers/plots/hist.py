@@ -60,7 +60,8 @@ def below_tower(heights: Floats) -> float | None:
 def fill_bins(ax: Any, edges: Floats, low: Floats, high: Floats, color: Any) -> None:
     if (high != low).any():
         ends = np.append(low, low[-1]), np.append(high, high[-1])
-        ax.fill_between(edges, *ends, step="post", color=color, alpha=0.5, linewidth=0)
+        style = {"color": color, "gid": marks.UNCOVERED if color is marks.FLAGGED else None}
+        ax.fill_between(edges, *ends, step="post", alpha=0.5, linewidth=0, **style)
 
 
 def dots(ax: Any, points: Floats, height: float) -> None:

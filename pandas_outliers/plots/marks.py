@@ -23,8 +23,8 @@ _SLANTS = ((0, 1), (1, 1), (-1, 1), (0, -1), (1, -1), (-1, -1))
 _AREA_COST, _LINE_COST, _POINT_COST, _CROSSING_COST, _FORBIDDEN = 1, 1, 2, 20, 1e6
 
 MARKER_ZORDER = 3
-# The id of a line that no label may cover.
-SERIES = "series"
+# The id of a line or an area that no label may cover.
+UNCOVERED = "uncovered"
 _MOST_COUNTS = 8
 # In points: markers this close overlap, and labelled ones are at least this far apart.
 _OVERLAP, _APART = 3, 9
@@ -88,7 +88,7 @@ class Placer(Artist):
         costs = np.zeros(np.maximum(ax.bbox.size / cell, 1).astype(int))
         for line in ax.lines:
             pixels = line.get_transform().transform(line.get_xydata())
-            cost = _FORBIDDEN if line.get_gid() == SERIES else _LINE_COST
+            cost = _FORBIDDEN if line.get_gid() == UNCOVERED else _LINE_COST
             _add(costs, _traced((pixels - ax.bbox.p0) / cell), cost)
         for patch in ax.patches:
             if patch.get_fill():
@@ -99,7 +99,8 @@ class Placer(Artist):
         for item in ax.collections:
             if isinstance(item, PolyCollection) and len(paths := item.get_paths()) == 1:
                 pixels = item.get_transform().transform(paths[0].vertices)
-                _shade(costs, (pixels - ax.bbox.p0) / cell, _AREA_COST)
+                cost = _FORBIDDEN if item.get_gid() == UNCOVERED else _AREA_COST
+                _shade(costs, (pixels - ax.bbox.p0) / cell, cost)
             elif isinstance(item, PathCollection):
                 pixels = item.get_offset_transform().transform(np.asarray(item.get_offsets()))
                 cost = _FORBIDDEN if item.zorder >= self.marker_zorder else _POINT_COST
@@ -156,6 +157,8 @@ def _shade(costs: Floats, corners: Floats, cost: float) -> None:
     np.minimum.at(lowest, x[inside].astype(int), y[inside])
     np.maximum.at(highest, x[inside].astype(int), y[inside])
     rows = np.arange(costs.shape[1])
+    # An outline without height, as between two bars, covers nothing.
+    highest[highest - lowest < 0.1] = -np.inf
     costs += cost * ((rows + 1 > lowest[:, None]) & (rows < highest[:, None]))
 
 

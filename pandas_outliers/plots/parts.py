@@ -21,7 +21,7 @@ from .words import has_levels
 
 # What fits above a narrow panel.
 _TITLE_LETTERS = 42
-MOST_PANELS, _MOST_ACROSS = 6, 6
+MOST_PANELS = 6
 # In ems: the room below a panel for its x axis, and to its right for half a tick's label.
 _BELOW, _RIGHT = 3.6, 2.5
 
@@ -145,7 +145,10 @@ class Canvas:
             return
         first, entries = self.axes[0], (handles.values(), handles)
         if self.given is None:
-            below = {"loc": "outside lower center", "ncols": min(len(handles), _MOST_ACROSS)}
+            # In ems: the figure's width, and that of an entry with its handle.
+            room = first.figure.get_figwidth() * 72 / rcParams["font.size"]
+            fit = int(room / (0.5 * max(map(len, handles)) + 4))
+            below = {"loc": "outside lower center", "ncols": max(min(len(handles), fit), 1)}
             first.figure.legend(*entries, frameon=False, fontsize="small", **below)
         else:
             # The caller's layout may have no room outside the Axes.

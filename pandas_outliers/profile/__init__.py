@@ -48,7 +48,8 @@ class Profile:
     def bounds(self) -> AutoBounds:
         """Where the ordinary values end."""
         learn_bounds([self])
-        return self.bounds
+        learned: AutoBounds = vars(self)["bounds"]
+        return learned
 
     @cached_property
     def codes(self) -> KnownCodes:

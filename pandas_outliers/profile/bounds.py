@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..stats.fence import Fence, FenceOptions, per_column
 from ..stats.reducers.base import Reducer
-from .codes import PLACEHOLDER_DATES, NumberCodes, find_codes
+from .codes import PLACEHOLDER_DATES, NumberCodes, beside_other_groups, find_codes
 from .cuts import (
     VISIBLE_SHARE,
     Tails,
@@ -58,7 +58,9 @@ def auto_bounds(
     lower, upper = np.hstack([o.kept(f) for o, f in zip(own, fence.split(len(own)), strict=True)])
     under, last, first = values.split(np.array([lower, np.nextafter(upper, np.inf)]))
     median = values.between_ranks((under.sum(axis=0, keepdims=True) - 1) / 2)[0]
-    return replace(fence, good=np.where(under[1] > under[0], [first[0], median, last[1]], np.nan))
+    good = np.where(under[1] > under[0], [first[0], median, last[1]], np.nan)
+    codes = beside_other_groups(fence.codes, good, len(options))
+    return replace(fence, good=good, **codes._asdict())
 
 
 def _fence(values: Reducer, threshold: float, dates: Floats | None) -> AutoBounds:

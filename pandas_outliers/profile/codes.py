@@ -32,6 +32,8 @@ _FOREIGN_ZERO, _COMMON_ZEROS = 3.01, 0.2
 # The gap before a code that is not far, in the longest of the next few steps of the scale.
 _NEIGHBOURS = 5
 _SKIPPED_STEP, _SKIPPED_DATES = 1.81, 10
+# Nines of this many times the size of a group's values are foreign, whatever other groups hold.
+_OTHER_SIZE = 8
 # A heap holds this many times as many cells as any of its neighbours.
 _HEAP = 5
 _FAR_ABOVE_ONE = 50
@@ -195,6 +197,30 @@ def find_codes(sides: Sides, good: Cut, dates: Floats | None) -> NumberCodes:
         np.take_along_axis(strengths, strongest, axis=0).astype(float),
         np.where(is_as_typed, beyond, np.nan),
     )
+
+
+def beside_other_groups(codes: NumberCodes, good: Floats, columns: int) -> NumberCodes:
+    """A score of 99 is only a possible code beside a group's 90s, if other groups reach it.
+
+    The samples run by column, then by group. `good` has their least and greatest good values.
+    """
+    groups = good.shape[1] // columns
+    if groups < 2:
+        return codes
+    candidates, strengths, beyond = (
+        codes.candidates,
+        codes.strengths.copy(),
+        codes.nines_beyond.copy(),
+    )
+    is_near = np.abs(candidates) < _OTHER_SIZE * np.abs(good[::2]).max(axis=0)
+    places, samples = np.nonzero((strengths >= FOREIGN) & is_near & is_nines(candidates))
+    for column in np.unique(samples // groups).tolist():
+        least, greatest = np.sort(good[::2, column * groups : (column + 1) * groups])
+        at = places[samples // groups == column], samples[samples // groups == column]
+        reach = least.searchsorted(candidates[at], "right") > greatest.searchsorted(candidates[at])
+        strengths[at[0][reach], at[1][reach]] = POSSIBLE
+        beyond[:, at[1][reach]] = np.nan
+    return NumberCodes(candidates, strengths, beyond)
 
 
 def witnesses(strengths: Ints) -> Objects:

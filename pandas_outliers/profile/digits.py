@@ -66,6 +66,12 @@ class Digits(NamedTuple):
     def wide_range(self) -> tuple[float, float]:
         return self.low - MARGIN * abs(self.low), self.high + MARGIN * abs(self.high)
 
+    @property
+    def true_reach(self) -> tuple[float, float]:
+        """A long tail goes on beyond its ordinary end, by a share of its length."""
+        low, high = self.low, self.high
+        return low - MARGIN * (self.middle[0] - low), high + MARGIN * (high - self.middle[1])
+
     def is_ordinary(self, values: Floats) -> Bools:
         return (values >= self.low) & (values <= self.high)
 

@@ -17,7 +17,7 @@ _USUAL_NEIGHBOURS, _MOST_NEIGHBOURS = 100, 2e8
 _SPARE_NEIGHBOURS = 4
 # The points in a leaf of the tree, and in a bundle whose products are reduced to their minimum.
 _LEAF, _BUNDLE = 32, 16
-_CELLS_PER_PRODUCT = 2**16
+_CELLS_PER_PRODUCT, _MOST_COPIED = 2**16, 2**21
 
 
 class Distinct(NamedTuple):
@@ -119,7 +119,9 @@ class _Products:
     def nearest(self, rows: Floats, k: int) -> tuple[Floats, Ints, Ints]:
         queries = np.clip((rows - self._centre) / self._unit, -1e12, 1e12)
         extended = np.column_stack([queries, np.ones(len(rows))]).astype(np.float32)
-        size = max(_CELLS_PER_PRODUCT // self._bundles, 16)
+        # The members of the chosen bundles are copied for each row.
+        copied = (k + _SPARE_NEIGHBOURS) * self._by_bundle[0].size
+        size = min(max(_CELLS_PER_PRODUCT // self._bundles, 16), _MOST_COPIED // copied)
         parts = [
             self._shortlist(extended[b], k + _SPARE_NEIGHBOURS) for b in blocks(len(rows), size)
         ]

@@ -32,6 +32,14 @@ _WIDTHS_PER_DOUBLING = 4
 _ROW_BITS = 17
 
 
+class SelectedKeys(list[Any]):
+    """The keys of `df.groupby(keys)[columns]`, which keep what it takes to repeat that call."""
+
+    def __init__(self, by: list[Any], keys: Any, columns: Any) -> None:
+        super().__init__(by)
+        self.keys, self.columns = keys, columns
+
+
 @dataclass(frozen=True)
 class Keys:
     """The key of each group: an Index per key column, with an entry per group."""

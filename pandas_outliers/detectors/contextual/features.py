@@ -2,6 +2,7 @@
 relation, and a few numbers for each level of a category.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +26,11 @@ LAST_DIGITS = 1e-15  # and in one that does vary, perhaps around a large offset
 
 MIN_LEVEL_ROWS = 5  # the medians of fewer rows say too little about a level
 MAX_BLOCKS = 2
-MAX_CATEGORIES = 6  # the cost of a prediction grows with the square of its predictors
 MIN_AXIS = 1e-4  # levels that differ by less, in standard deviations, differ by rounding
 MIN_EXPLAINED = 0.05  # a category that explains less of every column only adds noise
+# Of more categories, each must explain this share of what the others leave, since the cost of a
+# prediction grows with the square of its predictors.
+MANY_CATEGORIES, MIN_NEWS = 6, 0.1
 
 
 class Bases(NamedTuple):
@@ -180,35 +183,43 @@ def expand(bases: Bases, embeddings: list[Embedding], standard: Floats, ids: Int
 def learn_embeddings(
     bases: Bases, standard: Floats, ids: Ints, sizes: dict[int, int]
 ) -> list[Embedding]:
-    """For those of the categories in `sizes` that tell most of the numbers."""
+    """For those of the categories in `sizes` that tell something of the numbers."""
     if not sizes:
         return []
     tame = np.clip(standard, bases.low, bases.high)
     curved = np.arcsinh(tame)
     targets = np.nan_to_num(curved - pd.DataFrame(curved).mean().to_numpy())
-    shares = np.array([explained(ids[:, category], targets) for category in sizes])
-    # Those that tell most of some column come first, so that twins cannot crowd one out.
-    merit = shares.max(axis=1) + np.isin(
-        np.arange(len(sizes)), shares.argmax(axis=0)[shares.max(axis=0) > MIN_EXPLAINED]
-    )
-    best = np.sort(np.argsort(-merit.round(6), kind="stable")[:MAX_CATEGORIES])
-    return [
-        Embedding(category, _table(bases, tame, ids[:, category], sizes[category]))
-        for category in np.array(list(sizes))[best[merit[best] > MIN_EXPLAINED]].tolist()
-    ]
+    shares = {category: explained(ids[:, category], targets).max().round(6) for category in sizes}
+    chosen = [category for category in sizes if shares[category] > MIN_EXPLAINED]
+    if len(chosen) > MANY_CATEGORIES:
+        chosen = sorted(_with_news(sorted(chosen, key=lambda each: -shares[each]), ids, targets))
+    return [Embedding(each, _table(bases, tame, ids[:, each], sizes[each])) for each in chosen]
+
+
+def _with_news(categories: list[int], ids: Ints, targets: Floats) -> Iterator[int]:
+    """The categories that explain some of what the earlier ones leave."""
+    left = targets
+    for category in categories:
+        own = np.maximum(ids[:, category], -1) + 1
+        if category == categories[0] or explained(own - 1, left).max() > MIN_NEWS:
+            yield category
+            left = left - (_sums(own, left) / np.maximum(np.bincount(own), 1)[:, None])[own]
+
+
+def _sums(ids: Ints, targets: Floats) -> Floats:
+    from scipy.sparse import csc_array
+
+    return np.asarray(csc_array((np.ones(len(ids)), ids, np.arange(len(ids) + 1))) @ targets)
 
 
 def explained(ids: Ints, targets: Floats) -> Floats:
     """The share of each target's variance that the common levels explain, less chance."""
-    from scipy.sparse import csc_array
-
     counts = np.bincount(ids[ids >= 0], minlength=1)
     is_common = counts >= MIN_LEVEL_ROWS
     if is_common.sum() < 2:
         return np.zeros(targets.shape[1])
     is_used = np.append(is_common, False)[np.maximum(ids, -1)]
-    members = csc_array((1.0 * is_used, np.maximum(ids, 0), np.arange(len(ids) + 1)))
-    sums, counts = (members @ targets)[is_common], counts[is_common]
+    sums, counts = _sums(np.maximum(ids, -1) + 1, targets)[1:][is_common], counts[is_common]
     of_mean = sums.sum(axis=0) ** 2 / counts.sum()
     between = (1 / counts) @ sums**2 - of_mean
     total = np.einsum("i,ij,ij->j", 1.0 * is_used, targets, targets) - of_mean + MIN_AXIS

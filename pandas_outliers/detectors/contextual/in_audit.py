@@ -1,9 +1,8 @@
 """How an audit compares cells with their rows in a table of many columns or many groups."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -12,12 +11,12 @@ from ...arrays import Bools, Ints
 from ...errors import CannotRun, listed
 from ...parallel import progress
 from ...stats.blame import ODD_SCORE
-from ...table import Column, ColumnSelection, Groups, Table, select
+from ...table import Column, ColumnSelection, Groups, Keys, Table, select
 from ..base import Detector, Fitted, Rule, Tags
 from ..detection import CellDetection, Detection
 from ..findings import Findings
 from .detector import NOT_COMPARED, Repairs, within_limit
-from .model import MAX_COLUMNS, MAX_HELPFUL_LEVELS
+from .model import MAX_COLUMNS
 from .panels import panels
 from .repairs import ODD_ROW
 
@@ -29,25 +28,62 @@ _MOST_MODELS = 50
 _ODD_SHARE = 1 / 3
 
 
-class _Label(Enum):
-    """Equal to no label of the user's."""
+@dataclass(frozen=True)
+class _GroupLabel:
+    """It reads like the keys' names, and equals no label of the user's."""
 
-    GROUP = "the group"
+    name: str
 
     def __str__(self) -> str:
-        return self.value
+        return self.name
+
+
+class _Sharing(NamedTuple):
+    """What groups need to share a model."""
+
+    label: _GroupLabel
+    # Each group's key, as text.
+    levels: pd.Series
+    # By label, the groups that the model suits.
+    suited: dict[Hashable, Bools]
+
+    @classmethod
+    def of(cls, keys: Keys) -> "_Sharing":
+        texts = [", ".join(map(str, key)) for key in zip(*keys.values, strict=True)]
+        levels = pd.Series(texts, dtype=object).astype("category")
+        return cls(_GroupLabel(", ".join(map(str, keys.names))), levels, {})
+
+    def as_one_group(self, table: Table, places: Ints) -> Table:
+        """The table with its groups as one more column."""
+        cells = self.levels.array.take(places[table.groups.row_ids], allow_fill=True)
+        whole = table.with_request(by=None)
+        whole.columns = [*table.columns, Column(pd.Series(cells), self.label, len(table.columns))]
+        whole.labels = pd.Index([*table.labels, self.label], dtype=object, tupleize_cols=False)
+        return whole
+
+    def note_suited(self, found: Findings, groups: Groups) -> None:
+        """Many odd cells are a habit of their group, as where one shop weighs in other units."""
+        odd, judged = (
+            np.bincount(groups.row_ids, each, len(groups))
+            for each in (found.scores > ODD_SCORE, ~np.isnan(found.scores))
+        )
+        self.suited[found.column.label] = odd < np.maximum(_ODD_SHARE * judged, 2)
+
+    def where_suited(self, found: Findings, table: Table, places: Ints) -> Findings:
+        is_suited = np.append(self.suited[found.column.label], False)
+        return found.where(is_suited[places[table.groups.row_ids[found.flagged]]])
 
 
 class _Learned(NamedTuple):
     panels: Sequence[Fitted]
-    # Where groups share the models: by label, the groups that they suit.
-    suited: Mapping[Hashable, Bools] | None
-    asides: Sequence[str]
+    sharing: _Sharing | None
+    # The labels of the columns that are in no panel.
+    loose: Sequence[Hashable]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ContextualInAudit(Detector):
-    """`Repairs` for each panel of related numbers. The first judges the categories too."""
+    """`Repairs` for each panel of related columns."""
 
     is_public = False
     name = "contextual"
@@ -62,44 +98,35 @@ class ContextualInAudit(Detector):
     def fit(self, table: Table) -> tuple[Rule, Detection]:
         columns = within_limit(select(table, "mixed cells"), 0).columns
         _refuse_large(table, columns)
-        categories = [column for column in columns if not column.holds_numbers]
-        helpful = [c.label for c in categories if len(c.levels.values) <= MAX_HELPFUL_LEVELS]
-        is_shared = len(table.groups) > _MOST_MODELS
-        seen, key = (_with_groups_as_a_column(table), [_Label.GROUP]) if is_shared else (table, [])
-        # A group alone proves no repair.
-        sets = [] if is_shared and len(columns) < 2 else panels(columns, table)
+        places, seen, helpers = np.arange(len(table.groups)), table, list[Hashable]()
+        if sharing := _Sharing.of(table.groups.keys) if len(places) > _MOST_MODELS else None:
+            seen, helpers = sharing.as_one_group(table, places), [sharing.label]
+        # A lone column has no row to be compared with, and `auto` compares it with its group.
+        sets = [] if sharing and len(columns) < 2 else panels(columns, table)
         fitted, found = [], []
-        for i, numbers in enumerate(progress(sets, len(sets))):
-            judged = [c.label for c in columns if c in numbers or (not i and c in categories)]
-            check = Repairs(given=[*key, *(helpful if i else ())])
-            rule, detection = check.run(seen.narrowed(judged))
+        for own in progress(sets, len(sets)):
+            others = [c.label for c in columns if not c.holds_numbers and c not in own]
+            check = Repairs(given=[*helpers, *others])
+            rule, detection = check.run(seen.narrowed([column.label for column in own]))
             fitted.append(rule)
             found.append(detection.found)
-        suited = {
-            x.column.label: _suits(x, table.groups) for own in found for x in own if is_shared
-        }
-        compared = {label for rule in fitted for label in rule.labels}
-        loose = [column.label for column in columns if sets and column.label not in compared]
-        aside = (
-            f"No other columns predict {listed(loose, 5)} closely, so in this wide table they were "
-            "not compared with their rows. df.outliers.contextual() compares all."
-        )
-        learned = _Learned(fitted, suited if is_shared else None, [aside] if loose else [])
-        detection = _Compared.of(table, learned, found, np.arange(len(table.groups)))
-        return Fitted(self, learned, table.groups.keys), detection
+            if sharing:
+                for each in detection.found:
+                    sharing.note_suited(each, table.groups)
+        loose = [c.label for c in columns if sets and not any(c in own for own in sets)]
+        learned = _Learned(fitted, sharing, loose)
+        return Fitted(self, learned, table.groups.keys), _Compared.of(table, learned, found, places)
 
     def judge(self, fitted: Fitted, table: Table) -> Detection:
         learned: _Learned = fitted.state
-        seen = (
-            table
-            if learned.suited is None or not learned.panels
-            else _with_groups_as_a_column(table)
-        )
-        offered, found = {column.label for column in select(table, "cells").columns}, []
-        for rule in learned.panels:
-            labels = [x for x in rule.labels if x in offered or table.stands_for(rule.labels)]
-            found += [rule.detect(seen.narrowed(labels)).found] if labels else []  # type: ignore[attr-defined]
-        return _Compared.of(table, learned, found, fitted.places(table))
+        places, sharing, found = fitted.places(table), learned.sharing, []
+        seen = sharing.as_one_group(table, places) if sharing else table
+        offered = {column.label for column in select(table, "cells").columns}
+        for rule in () if sharing and table.is_series else learned.panels:
+            labels = [label for label in rule.labels if label in offered]
+            if labels or table.stands_for(rule.labels):
+                found.append(cast(CellDetection, rule.detect(seen.narrowed(labels))).found)
+        return _Compared.of(table, learned, found, places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,32 +139,35 @@ class _Compared(CellDetection):
         cls, table: Table, learned: _Learned, found: Sequence[Sequence[Findings]], places: Ints
     ) -> "_Compared":
         every = [each for own in found for each in own]
-        if suited := learned.suited:
-            groups = places[table.groups.row_ids]
-            every = [
-                x.where(np.append(suited[x.column.label], False)[groups[x.flagged]]) for x in every
-            ]
-        is_split = len(learned.panels) > 1 or bool(learned.asides)
-        positions = [{each.column.position for each in own} for own in found if is_split]
-        selection = ColumnSelection([each.column for each in every])
-        return cls("contextual", table, selection, every, asides=learned.asides, panels=positions)
+        if learned.sharing:
+            every = [learned.sharing.where_suited(each, table, places) for each in every]
+        aside = (
+            f"No other columns predict {listed(learned.loose, 5)} closely, so in this wide table "
+            "they were not compared with their rows. df.outliers.contextual() compares all."
+        )
+        is_split = len(learned.panels) > 1 or bool(learned.loose)
+        return cls(
+            "contextual",
+            table,
+            ColumnSelection([each.column for each in every]),
+            every,
+            asides=[aside] if learned.loose else [],
+            panels=[{each.column.position for each in own} for own in found] if is_split else [],
+        )
 
     def objecting(self, found: Sequence[Findings]) -> list[Findings]:
         """A true extreme is seldom odd in one column alone, and a panel sees only its own."""
         found = list(found)
-        odd = [
-            (x.column.position, x.flagged[np.isin(x.kinds, ["extreme", "mismatch"])])
-            for x in found
-            if self.panels and len(x.flagged) and x.column.holds_numbers
-        ]
         for own in self.panels:
-            rows = [row for position, each in odd if position not in own for row in each.tolist()]
-            for i, each in enumerate(found):
-                if each.rule == self.name and each.column.position in own and len(each.flagged):
-                    is_meant = np.isin(each.flagged, rows) & np.isin(
-                        each.kinds, ["slip", "exchange"]
-                    )
-                    found[i] = each.objected(is_meant, ODD_ROW)
+            is_odd = np.zeros(len(self.table), dtype=bool)
+            flagging = [(i, each) for i, each in enumerate(found) if len(each.flagged)]
+            for _, each in flagging:
+                if each.column.position not in own and each.column.holds_numbers:
+                    is_odd[each.flagged[np.isin(each.kinds, ["extreme", "mismatch"])]] = True
+            for i, each in flagging:
+                if each.column.position in own and each.rule == self.name:
+                    is_repair = np.isin(each.kinds, ["slip", "exchange"])
+                    found[i] = each.objected(is_repair & is_odd[each.flagged], ODD_ROW)
         return found
 
 
@@ -152,23 +182,3 @@ def _refuse_large(table: Table, columns: Sequence[Column]) -> None:
             f"{NOT_COMPARED}, as there are over {_MOST_CELLS:,} of them. A rule from "
             "df.sample(100_000).outliers.fit('audit') does that on a table of any length."
         )
-
-
-def _with_groups_as_a_column(table: Table) -> Table:
-    groups, whole = table.groups, table.with_request(by=None)
-    ids, names = pd.factorize(
-        np.array([groups.keys.describe(i) for i in range(len(groups))], object)
-    )
-    cells = pd.Series(pd.Categorical.from_codes(ids[groups.row_ids], pd.Index(names, dtype=object)))
-    whole.columns = [*table.columns, Column(cells, _Label.GROUP, len(table.columns))]
-    whole.labels = pd.Index([*table.labels, _Label.GROUP], dtype=object, tupleize_cols=False)
-    return whole
-
-
-def _suits(found: Findings, groups: Groups) -> Bools:
-    """A shop that weighs in other units has no slips."""
-    odd, judged = (
-        np.bincount(groups.row_ids, each, len(groups))
-        for each in (found.scores > ODD_SCORE, ~np.isnan(found.scores))
-    )
-    return np.asarray(odd < _ODD_SHARE * judged)

@@ -20,7 +20,7 @@ from .numbers import Judged, NumberModel, learn_numbers
 
 MAX_COLUMNS = 200
 BLOCK_CELLS = 120_000
-PLAIN_SHARE = 0.7  # of the threshold: a row that scores less at a glance is left at that
+PLAIN_SCORE = 2.8  # a row that scores less at a glance is left at that
 MAX_HELPFUL_LEVELS = 500  # a category with more is slow and seldom helps, so it must be given
 MAX_OUTVOTED = 4  # per row
 
@@ -113,7 +113,7 @@ class Model:
         is_outvoted = self._first_votes(cells, rows) >= 0
         judged = self.numbers.judge_at_a_glance(rows, threshold)
         self._record_numbers(cells, rows, judged, threshold)
-        return is_outvoted | ~(judged[-1] < PLAIN_SHARE * min(threshold, OUTVOTED)).all(axis=1)
+        return is_outvoted | ~(judged[-1] < PLAIN_SCORE).all(axis=1)
 
     def _judge_into(self, cells: Cells, rows: Floats, threshold: float) -> None:
         self._vote(cells, rows)

@@ -85,6 +85,7 @@ class NumberModel:
     seen: Floats  # the least and the greatest trusted value of each column
     learned: Floats  # the same among the rows that it learned from
     is_whole: Bools  # by column
+    refined_from: float  # the trees correct only the cells that score at least this
     # In a long table, only rows that look odd at a glance are judged in full.
     glance: Glance | None
 
@@ -159,7 +160,7 @@ class NumberModel:
         return features, *self.predictor.blame(Batch(features, np.zeros(len(rows), bool)), wild)
 
     def _refine(self, forecast: Expectation, features: Floats, aside: Bools) -> None:
-        is_high = forecast.scores() >= (REFINED_FROM if self.glance else 0)
+        is_high = forecast.scores() >= self.refined_from
         rows = np.flatnonzero(is_high.any(axis=1))
         rough, is_high = forecast.take(rows), is_high[rows]
         context = Context.of(rough, features[rows], aside[rows])
@@ -236,8 +237,19 @@ def learn_numbers(
             np.fmax.reduce(tame, initial=seen[1, i]),
         )
     is_whole = np.asarray(~(trusted % 1 > 0).any(axis=0))
-    glance = Glance.of(predictor) if len(rows) > TRAINING_ROWS else None
-    return NumberModel(predictor, embeddings, local, telling, seen, learned, is_whole, glance)
+    is_long, incomplete = len(rows) > TRAINING_ROWS, np.isnan(features).any(axis=(1, 2)).mean()
+    glance = Glance.of(predictor) if is_long and incomplete < 0.5 else None
+    return NumberModel(
+        predictor,
+        embeddings,
+        local,
+        telling,
+        seen,
+        learned,
+        is_whole,
+        REFINED_FROM * is_long,
+        glance,
+    )
 
 
 def _learn_in_rounds(

@@ -23,21 +23,24 @@ _ROWS = 2_000
 # The share of the variance that so many predictors must explain. Close bounds need more, but a
 # full model explains more too.
 _CLOSE, _PREDICTORS = 0.8, 3
+# Two levels that a number fixes explain at most three quarters of its ranks.
+_TOLD_BY_LEVELS = 0.7
 
 
 def panels(columns: Sequence[Column], table: Table) -> list[list[Column]]:
-    """The numbers in sets of related ones. Of the loosely predicted, only those that fill a set."""
+    """Sets of related columns. Of the loosely predicted numbers, only those that fill a set."""
     numbers = [column for column in columns if column.holds_numbers]
     if len(numbers) <= _PANEL or not len(table):
-        return [numbers]
+        return [list(columns)]
+    categories = [column for column in columns if not column.holds_numbers]
     rows = Layout.of(columns, lambda c: not c.holds_numbers).matrix(columns, len(table))
     values, ids = split(rows[shuffled(rows)[:_ROWS]] if len(rows) > _ROWS else rows, len(numbers))
     ranks = pd.DataFrame(values).rank(pct=True)
     centred = np.nan_to_num((ranks - ranks.mean()).to_numpy())
-    shares = np.max([np.zeros(len(numbers)), *(explained(each, centred) for each in ids.T)], axis=0)
-
+    told = np.array([explained(each, centred) for each in ids.T]).reshape(-1, len(numbers))
     correlations = _correlations(centred, ~np.isnan(values))
-    is_needed, ties = shares >= _CLOSE, correlations**2
+    shares, ties = told.max(axis=0, initial=0), correlations**2
+    is_needed = shares >= _TOLD_BY_LEVELS
     for _, targets, chosen, slopes in forward_regressions(correlations[None], _PREDICTORS):
         share = (slopes * correlations[targets[:, None], chosen]).sum(axis=1).round(6)
         is_close = (share >= _CLOSE) & (shares[targets] < _CLOSE)
@@ -46,12 +49,17 @@ def panels(columns: Sequence[Column], table: Table) -> list[list[Column]]:
         shares[targets] = np.maximum(shares[targets], share)
     if is_needed.sum() > _PANEL:
         needed = np.flatnonzero(is_needed)
-        return [[numbers[i] for i in needed[own]] for own in _related(ties[needed][:, needed])]
+        homes = needed[told[:, needed].argmax(axis=1)]
+        sets = (needed[own] for own in _related(ties[needed][:, needed]))
+        return [
+            [numbers[i] for i in own] + [categories[i] for i in np.flatnonzero(np.isin(homes, own))]
+            for own in sets
+        ]
     # Even a loose prediction can show that a far value has a slipped decimal point.
     is_measured = ranks.nunique().to_numpy() > MAX_LEVELS
     is_far = [x and _has_far_values(c, table) for x, c in zip(is_measured, numbers, strict=True)]
     best_first = np.lexsort((shares.round(6), is_measured, np.array(is_far), is_needed))[::-1]
-    return [[numbers[i] for i in np.sort(best_first[:_PANEL])]]
+    return [[numbers[i] for i in np.sort(best_first[:_PANEL])] + categories]
 
 
 def _correlations(centred: Floats, is_present: Bools) -> Floats:

@@ -225,7 +225,7 @@ class Glance(NamedTuple):
         steps = np.fmin(np.fmax(mean / GLANCE_STEP + (GLANCE_STEPS + 0.5), 0), 2 * GLANCE_STEPS)
         places = steps.astype(np.intp) + np.arange(len(wanted)) * self.spreads.shape[-1]
         below, above = (side.take(places.T).T for side in self.spreads)
-        return Expectation(actual, mean, below, above, below)
+        return Expectation(actual, mean, below, above, least=np.zeros(len(wanted)))
 
 
 class _Errors(NamedTuple):

@@ -254,4 +254,5 @@ def _belongs(value: float, own: Digits, other: Digits) -> bool:
     # Where the ranges overlap, one column's true extreme lies in the other's range by itself.
     is_ordinary = other.middle[0] <= value <= other.middle[1]
     is_ordinary &= own.middle[1] < other.middle[0] or other.middle[1] < own.middle[0]
-    return not own.low <= value <= own.high and (are_apart or is_ordinary)
+    least, most = (own.low, own.high) if are_apart else own.true_reach
+    return not least <= value <= most and (are_apart or is_ordinary)

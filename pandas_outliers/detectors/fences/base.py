@@ -69,14 +69,14 @@ class FenceDetector(BoundsDetector):
 
     def learn(self, table: Table, columns: list[Column]) -> Mapping[Hashable, Any]:
         options, known = list(map(self.options_for, columns)), {}
-        learned = self.learn_fences(table, columns, options)
+        learned = self.fences_with_counts(table, columns, options)
         with one_warning():
             for column, own, (fence, count) in zip(columns, options, learned, strict=True):
                 self.warn_of_small_groups(column, table, fence, count)
                 known[column.label] = fence, own
         return known
 
-    def learn_fences(
+    def fences_with_counts(
         self, table: Table, columns: list[Column], options: list[FenceOptions]
     ) -> Sequence[tuple[Fence, Ints]]:
         """For each column, its fence and the count of each group."""

@@ -4,7 +4,7 @@ Each check gives a ratio to its own limit, so the cutoff is 1.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
@@ -245,6 +245,7 @@ class _Scorer:
 @dataclass(frozen=True, kw_only=True)
 class Ensemble(MixedRowDetector):
     name = "ensemble"
+    ranks_ordinary_rows: ClassVar[bool] = True
 
     random_state: Whole = 0
 
@@ -265,20 +266,16 @@ class Ensemble(MixedRowDetector):
         sample = rng.choice(len(numbers), min(len(numbers), most), replace=False)
         shapes = Shapes.of(numbers)
         far = _FarRows.fit(numbers, levels, shapes, sample, rng) if numbers.shape[1] else None
-        ranking = self._ranking(numbers[sample], levels[sample], shapes, rng)
+        ranking = None
+        if self.ranks_ordinary_rows:
+            scale, training = _Scale.fit(numbers[sample], shapes, rng, discounts_ties=False)
+            ranking = scale, Peers.fit(training, levels[sample])
         scorer = _Scorer(levels.shape[1], far, conflicts, ranking)
         return Fit(scorer(joined(numbers, levels)), 1.0, scorer)
-
-    def _ranking(
-        self, numbers: Floats, levels: Ints, shapes: Shapes, rng: np.random.Generator
-    ) -> tuple[_Scale, Peers] | None:
-        scale, training = _Scale.fit(numbers, shapes, rng, discounts_ties=False)
-        return scale, Peers.fit(training, levels)
 
 
 @dataclass(frozen=True, kw_only=True)
 class EnsembleFlags(Ensemble):
-    """The same flags with the same scores, in a third of the time. Other rows are not ranked."""
+    """The same flags with the same scores, in a third of the time."""
 
-    def _ranking(self, *_: Any) -> None:
-        return None
+    ranks_ordinary_rows = False

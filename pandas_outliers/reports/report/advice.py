@@ -11,6 +11,7 @@ from ...detectors.findings import Findings
 from ...detectors.fitted import FittedRule
 from ...detectors.kinds import ERROR, KINDS
 from ...table import Table
+from ...table.groups import SelectedKeys
 
 # Longer code would not be read, and would swell the page.
 _LONGEST_LITERAL, _MOST_LABELS = 500, 12
@@ -35,7 +36,7 @@ class Adviser:
         if flags.about == "column":
             if position < 0:
                 return "df.columns"
-            return self._data if self.table.is_series else f"df[{self._name(position)}]"
+            return "series" if self._data == "series" else f"df[{self._name(position)}]"
         if KINDS[kind].grade == ERROR:
             linked = {position for link in flags.links if link for _, position in link}
             return self._call("clean", self._narrowed({position, *linked}))
@@ -49,8 +50,8 @@ class Adviser:
         # The checks of an audit agree with the plain ones unless the call tells them more.
         is_plain = not self.options and request.exclude is None and request.on is None
         if self._is_named("audit") and is_plain and (rule == "stray" or not self.has_strays):
-            by = "" if request.by is None else f", by={_literal(request.by, 'by')}"
-            return f"{self._data}.outliers.drop({rule!r}{by})"
+            by = f", by={_literal(request.by, 'by')}" if "by" in self._keywords else ""
+            return f"{self._subject}.outliers.drop({rule!r}{by})"
         if not self.table.data.index.is_unique:
             return self._show(flags)
         return f"{self._data}.drop(index={self._labels(flags) or self._index(flags)})"
@@ -92,16 +93,28 @@ class Adviser:
 
     @property
     def _data(self) -> str:
-        return "series" if self.table.is_series else "df"
+        is_of_frame = isinstance(self.table.request.by, SelectedKeys)
+        return "series" if self.table.is_series and not is_of_frame else "df"
+
+    @property
+    def _subject(self) -> str:
+        """What has the accessor."""
+        if not isinstance(by := self.table.request.by, SelectedKeys):
+            return self._data
+        return f"df.groupby({_literal(by.keys, 'by')})[{_literal(by.columns, 'columns')}]"
+
+    @property
+    def _keywords(self) -> dict[str, Any]:
+        given = vars(self.table.request).items()
+        return {k: v for k, v in given if v is not None and not isinstance(v, SelectedKeys)}
 
     def _call(self, verb: str, columns: str = "") -> str:
-        keywords = {k: v for k, v in vars(self.table.request).items() if v is not None}
-        sources = {k: _literal(v, k) for k, v in {**keywords, **self.options}.items()}
+        sources = {k: _literal(v, k) for k, v in {**self._keywords, **self.options}.items()}
         sources |= {"columns": columns} if columns else {}
         is_default = self._is_named("audit") and verb == "clean"
         arguments = [] if is_default else [_literal(self.rule, "rule")]
         arguments += [f"{name}={source}" for name, source in sources.items()]
-        return f"{self._data}.outliers.{verb}({', '.join(arguments)})"
+        return f"{self._subject}.outliers.{verb}({', '.join(arguments)})"
 
 
 def _literal(value: Any, otherwise: str) -> str:

@@ -115,7 +115,8 @@ def _no_header(table: Table) -> str:
     for i, (cell, column) in enumerate(zip(cells, judged, strict=True)):
         if i - len(fitting) > 0.2 * len(judged):
             return ""
-        fitting += [cell] * _fits(cell, column)
+        if _fits(cell, column):
+            fitting.append(cell)
     if _is_a_scale(fitting):
         return ""
     is_typed = any(column.holds_numbers for column in judged)
