@@ -77,7 +77,6 @@ def _boxes(ax: Any, axis: Axis, lines: list[tuple[Part, Axis]], canvas: Canvas) 
     each = [to_axis(part.result.column.values[part.rows]) for part, to_axis in lines]
     points = np.concatenate(each)
     axis.dress(ax.xaxis, points, np.concatenate([part.flagged for part, _ in lines]))
-    ax.set_ylim(len(lines) - 0.72, -0.85)
     usable = points[placeable(ax.xaxis, points)]
     flags, piles = [], []
     edges = bin_edges(ax.xaxis, usable) if len(usable) else usable
@@ -88,6 +87,8 @@ def _boxes(ax: Any, axis: Axis, lines: list[tuple[Part, Axis]], canvas: Canvas) 
             ax.plot([bound] * 2, [place - 0.7, place + 0.2], label="bounds", **marks.BOUND_LINE)
         flags.append(part.flags(own, float(place)))
         piles += lone_piles(ax, part, own, place)
+    # Room for the label of a bar that is cut short.
+    ax.set_ylim(len(lines) - 0.72, min([-0.85, *(label.y - 0.25 for label in piles)]))
     marks.flagged_points(ax, Flags.joined(flags), piles)
 
 
@@ -129,7 +130,7 @@ def _bars(
     if not second or plain[total.argmax()] == 0:
         return []
     text = f"{total.max():,} rows (bar cut short)"
-    return [Label(text, edges[total.argmax() :][:2].mean(), base - 0.85 * _TALLEST_BAR, marks.DATA)]
+    return [Label(text, edges[total.argmax() :][:2].mean(), base - 1.1 * _TALLEST_BAR, marks.DATA)]
 
 
 def _name_boxes(ax: Any, names: list[str], lines: list[Part]) -> None:

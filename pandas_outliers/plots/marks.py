@@ -20,7 +20,7 @@ _PADDING = np.array([1, 0.5])
 _DISTANCES = (4, 8, 13, 19, 26, 38, 55)
 _SLANTS = ((0, 1), (1, 1), (-1, 1), (0, -1), (1, -1), (-1, -1))
 # What it costs to cover a cell, where moving a label one cell further off costs 1. Chosen by eye.
-_AREA_COST, _LINE_COST, _POINT_COST, _CROSSING_COST, _FORBIDDEN = 1, 1, 2, 20, 1e6
+_AREA_COST, _LINE_COST, _POINT_COST, _CROSSING_COST, _FORBIDDEN = 0.3, 1, 2, 20, 1e6
 
 MARKER_ZORDER = 3
 # The id of a line or an area that no label may cover.

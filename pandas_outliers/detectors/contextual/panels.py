@@ -55,11 +55,12 @@ def panels(columns: Sequence[Column], table: Table) -> list[list[Column]]:
             [numbers[i] for i in own] + [categories[i] for i in np.flatnonzero(np.isin(homes, own))]
             for own in sets
         ]
-    # Even a loose prediction can show that a far value has a slipped decimal point.
+    # Even a loose prediction can show that a far measurement has a slipped decimal point.
     is_measured = ranks.nunique().to_numpy() > MAX_LEVELS
     is_far = [x and _has_far_values(c, table) for x, c in zip(is_measured, numbers, strict=True)]
-    best_first = np.lexsort((shares.round(6), is_measured, np.array(is_far), is_needed))[::-1]
-    return [[numbers[i] for i in np.sort(best_first[:_PANEL])] + categories]
+    best_first = np.lexsort((shares.round(6), np.array(is_far), is_needed))[::-1]
+    chosen = best_first[(is_needed | is_measured)[best_first]][:_PANEL]
+    return [own] if (own := [numbers[i] for i in np.sort(chosen)] + categories) else []
 
 
 def _correlations(centred: Floats, is_present: Bools) -> Floats:
