@@ -1,6 +1,5 @@
 """Names for the arrays that pass between the layers."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeAlias
@@ -17,7 +16,6 @@ Rows: TypeAlias = Ints | slice
 
 # A model learns from a sample of so many rows.
 TRAINING_ROWS = 10_000
-_GLANCE = 500
 # Relative differences below this come from floating-point arithmetic, not from the data.
 ROUNDING = 16 * float(np.finfo(np.float64).eps)
 
@@ -44,35 +42,6 @@ def subsample(count: int, most: int, seed: int = 0) -> Ints:
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
-
-
-def row_keys(columns: Iterable[Any]) -> Ints:
-    """A random number for each row, which its cells alone decide."""
-    keys: Any = np.uint64(0)
-    for values in columns:
-        bits = np.fmin(values + 0.0, np.inf).view(np.uint64)
-        bits ^= bits >> 32
-        keys = np.multiply(keys ^ bits, np.uint64(0x9E3779B97F4A7C15), out=bits)
-        keys ^= keys >> 29
-    return np.asarray(keys)
-
-
-def shuffled(rows: Floats) -> Ints:
-    """A random order of the rows that depends neither on their own order nor on their units."""
-    keys = row_keys(map(_ranks, rows.T))
-    order = np.argsort(keys)
-    keys = keys[order]
-    # Equal rows are numbered, or a sample would have all of them or none.
-    copies = np.arange(len(keys)) - np.searchsorted(keys, keys)
-    return order[np.argsort(row_keys([keys, copies]))]
-
-
-def _ranks(column: Floats) -> Ints:
-    """Each value's place among the distinct ones. Hashing is faster where those are few."""
-    if len(np.unique(column[:_GLANCE])) < 0.9 * _GLANCE:
-        return pd.factorize(column, sort=True, use_na_sentinel=False)[0]
-    # NaN would cost NumPy its fast sort.
-    return np.unique(np.fmin(column, np.inf), return_inverse=True)[1]
 
 
 def as_float(number: Any) -> float:

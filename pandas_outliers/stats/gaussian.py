@@ -12,6 +12,8 @@ from ..parallel import blocks
 
 # The size of the largest temporary array: 16 MB.
 _WORK_CELLS = 2_000_000
+# Copying so many numbers takes as long as a few calls of NumPy.
+_WORTH_A_CALL = 4_000
 
 # A covariance costs the square of its width, and needs a few rows for each column.
 _NARROWEST, _WIDEST, _ROWS_PER_COLUMN = 20, 200, 3
@@ -41,6 +43,16 @@ class _Batch(NamedTuple):
     covariance: Floats
     # By row: its pattern.
     pattern: Ints
+
+    def times(self, matrices: Floats, vectors: Floats) -> Floats:
+        """Each row's vector times the matrix of its pattern."""
+        if len(vectors) * matrices[0].size < _WORTH_A_CALL * len(matrices):
+            return (matrices[self.pattern] @ vectors[..., None])[..., 0]
+        products = np.empty(vectors.shape)
+        ends = np.cumsum(np.bincount(self.pattern))[:-1]
+        for matrix, own in zip(matrices, np.split(np.argsort(self.pattern), ends), strict=True):
+            products[own] = (matrix @ vectors[own, :, None])[..., 0]
+        return products
 
 
 @dataclass(frozen=True)
@@ -86,8 +98,7 @@ class Gaussian:
             if noise is not None:
                 # The covariance of exactly related columns is too ill-conditioned for a root.
                 lower = np.linalg.cholesky(self._system(batch.features))
-                root = np.linalg.inv(lower).swapaxes(1, 2)[batch.pattern]
-                values += (root @ noise[at][..., None])[..., 0]
+                values += batch.times(np.linalg.inv(lower).swapaxes(1, 2), noise[at])
             filled[at] = self.mean[at[1]] + values
         return filled
 
@@ -127,7 +138,7 @@ class Gaussian:
         if not lacking.size:
             return np.zeros(lacking.shape)
         pull = np.take_along_axis(self._pull(centred), lacking, axis=1)
-        return -(batch.covariance[batch.pattern] @ pull[..., None])[..., 0]
+        return -batch.times(batch.covariance, pull)
 
     def _block_covariances(self, batch: _Batch) -> Floats:
         """By pattern and block: its covariance given the other blocks that are present."""
@@ -147,15 +158,17 @@ class Gaussian:
         counts = absent.sum(axis=1)
         for count in np.unique(counts):
             alike = np.flatnonzero(counts == count)
+            packed = np.ascontiguousarray(np.packbits(absent[alike], axis=1))
+            keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+            _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
             size = _WORK_CELLS // ((count + 1) * len(self.mean) * self.width)
-            for rows in (alike[part] for part in blocks(len(alike), size)):
-                packed = np.ascontiguousarray(np.packbits(absent[rows], axis=1))
-                keys = packed.view(f"V{packed.shape[1]}")[:, 0]
-                _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
-                gone = np.nonzero(absent[rows[first]])[1].reshape(len(first), count)
+            for part in blocks(len(first), size):
+                at = np.flatnonzero((pattern >= part.start) & (pattern < part.stop))
+                gone = np.nonzero(absent[alike[first[part]]])[1].reshape(len(first[part]), count)
                 features = gone[..., None] * self.width + np.arange(self.width)
-                features = features.reshape(len(first), count * self.width)
-                yield _Batch(rows, gone, features, np.linalg.inv(self._system(features)), pattern)
+                features = features.reshape(len(gone), count * self.width)
+                covariance = np.linalg.inv(self._system(features))
+                yield _Batch(alike[at], gone, features, covariance, pattern[at] - part.start)
 
     def _system(self, features: Ints) -> Floats:
         """For each pattern of absent features, their precision given the rest of the row."""

@@ -210,7 +210,7 @@ def warn_of_large_changes(
     shares, constant = [], []
     for result in results:
         column, count = result.column, len(result.flagged)
-        if not count:
+        if not count or (_are_surely_few(result) and not _is_flat(result)):
             continue
         present = np.count_nonzero(~column.missing | result.mask)
         if present < _FEW_VALUES and (is_fitted or count == 1):
@@ -233,11 +233,18 @@ def warn_of_large_changes(
         )
 
 
+def _are_surely_few(result: Findings) -> bool:
+    """Whether the start of a long column already has enough values for that."""
+    count, column = len(result.flagged), result.column
+    start = column.values[: int(2 * count / SHARE_WORTH_A_WARNING)] if column.holds_numbers else []
+    return count <= SHARE_WORTH_A_WARNING * int(np.count_nonzero(~np.isnan(start)))
+
+
 def _is_flat(result: Findings) -> bool:
     """Whether the first unflagged cells are all equal, as they must be if the column is to be."""
     column, kept = result.column, ~result.mask[:_FIRST_CELLS]
     cells = column.values if column.holds_numbers else column.series.array
-    return len(set(cells[:_FIRST_CELLS][kept & ~column.missing[:_FIRST_CELLS]])) <= 1
+    return len(set(cells[:_FIRST_CELLS][kept & ~pd.isna(cells[:_FIRST_CELLS])])) <= 1
 
 
 def _is_constant(column: Column) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...options import Positive
 from ...parallel import for_columns
 from ...profile import Profile
 from ...profile.digits import Digits
-from ...stats.huge import GREATEST_CEILING, ceilings_of
+from ...stats.huge import GREATEST_CEILING, ceilings_of, largest
 from ...table import Column, ColumnSelection, Table, select
 from ...table.selection import NoUsableColumn
 from ..base import Fitted, Tags
@@ -68,7 +69,7 @@ class Contextual(Check[Learned]):
         layout = Layout.of(read, lambda c: not c.holds_numbers or (c in helpers and c.is_key))
         rows, places = layout.matrix(read, len(table)), np.argsort(layout.order).tolist()
         ceilings = ceilings_of(rows)
-        rows[np.abs(rows) > ceilings] = np.nan
+        _blank_huge(rows, ceilings)
         sizes = [len(read[i].levels.values) for i in layout.order[layout.n_numbers :]]
 
         def learn(members: Rows) -> Model | None:
@@ -116,8 +117,7 @@ class Contextual(Check[Learned]):
         layout, read = state.layout, self._read(state.layout, table)
         read = [column.blank if column.position in table.withheld else column for column in read]
         rows = layout.matrix(read, len(table))
-        is_huge = np.abs(rows) > state.ceilings
-        rows[is_huge] = np.nan
+        huge = _blank_huge(rows, state.ceilings)
         models = [None if place < 0 else state.models[place] for place in places]
         if len(models) == 1 and models[0]:
             cells = models[0].judge(rows, self.threshold)
@@ -128,7 +128,7 @@ class Contextual(Check[Learned]):
                     cells, model.judge(rows[own], self.threshold) if model else (), strict=False
                 ):
                     part[own] = found
-        cells.scores[is_huge] = np.inf
+        cells.scores[huge] = np.inf
         columns = [read[i] for i in layout.order]
         return Predictions(layout, columns, rows, cells, self.threshold, table.groups, models)
 
@@ -142,9 +142,8 @@ class Contextual(Check[Learned]):
     ) -> list[Findings]:
         repairs = _proposed(state.repairers, predicted, places)
         predicted = _only_telling(state.closeness, predicted, places)
-        found = [
-            state.traits.with_objections(predicted.findings(c, repairs), table) for c in columns
-        ]
+        found = for_columns(partial(predicted.findings, proposed=repairs), columns, len(table))
+        found = [state.traits.with_objections(each, table) for each in found]
         why = "their column or group has too few values, or the group is unseen."
         with one_warning():
             for each in found:
@@ -170,11 +169,13 @@ class Repairs(Contextual):
         state = self._learn_if_possible(table, selection.columns)
         predicted = self._predict(state, table, places)
         # Decimal points mean nothing in times, nor in numbers that are counted from an offset.
-        digits = {
-            place: Profile.of(column, table).digits
+        profiles = {
+            place: Profile.of(column, table)
             for place, column in enumerate(predicted.columns[: state.layout.n_numbers])
             if column.kind == "number" and column.type.counts_from_zero
         }
+        by_place = for_columns(lambda each: each.digits, list(profiles.values()), len(table))
+        digits = dict(zip(profiles, by_place, strict=True))
         closeness, repairers = [], []
         for group, own in enumerate(table.groups.members()):
             model, rows, cells = state.models[group], predicted.rows[own], predicted.cells.take(own)
@@ -217,6 +218,14 @@ class Repairs(Contextual):
     def _may_lack(self, layout: Layout, label: Hashable) -> bool:
         """A test set may lack the target."""
         return True
+
+
+def _blank_huge(rows: Floats, ceilings: Floats) -> tuple[Ints, ...]:
+    """Gives the places of those cells."""
+    has_any = (largest(rows) > ceilings).any()
+    huge = np.nonzero(np.abs(rows if has_any else rows[:0]) > ceilings)
+    rows[huge] = np.nan
+    return huge
 
 
 def _proposed(

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Bools, Floats, Ints, Rows, shuffled
+from ...arrays import Bools, Floats, Ints, Rows
 from ...errors import CannotRun, TooFewRows
 from ...parallel import blocks, in_threads
+from ...stats.shuffling import shuffled
 from ..votes import OUTVOTED, Ballot, LevelKey, learn_ballots
 from .features import MAX_LEVELS, MIN_ROWS, has_few_levels
 from .numbers import Judged, NumberModel, learn_numbers
@@ -37,9 +38,16 @@ class Cells(NamedTuple):
 
     @classmethod
     def blank(cls, shape: tuple[int, ...]) -> "Cells":
-        expected, lower, upper, scores = (np.full(shape, np.nan, order="F") for _ in range(4))
-        tally, is_lone = np.full(shape, -1, np.int8, order="F"), np.zeros(shape, bool, order="F")
-        return cls(expected, lower, upper, scores, tally, is_lone)
+        return cls.unset(shape).cleared()
+
+    @classmethod
+    def unset(cls, shape: tuple[int, ...]) -> "Cells":
+        return cls._make(np.empty(shape, each, order="F") for each in [*[float] * 4, np.int8, bool])
+
+    def cleared(self) -> "Cells":
+        for field, value in zip(self, [*[np.nan] * 4, -1, False], strict=True):
+            field.fill(value)
+        return self
 
     def take(self, rows: Rows, columns: int | slice = slice(None)) -> "Cells":
         return Cells._make(field[rows, columns] for field in self)
@@ -53,10 +61,10 @@ class Model:
     numbers: NumberModel | None
 
     def judge(self, rows: Floats, threshold: float) -> Cells:
-        cells, odd = Cells.blank(rows.shape), np.arange(len(rows))
+        cells, odd = Cells.unset(rows.shape), np.arange(len(rows))
 
         def glance(block: slice) -> Bools:
-            return self._glance_into(cells.take(block), rows[block], threshold)
+            return self._glance_into(cells.take(block).cleared(), rows[block], threshold)
 
         def judge_in_full(block: slice) -> None:
             own = rows[at := odd[block]]

@@ -13,7 +13,7 @@ from ...profile.bounds import auto_bounds
 from ...stats.fence import FenceOptions
 from ...stats.reducers import Stacked, Whole
 from ...table import ColumnType
-from .features import Bases, Embedding, expand, learn_bases, learn_embeddings, split
+from .features import MIN_ROWS, Bases, Embedding, expand, learn_bases, learn_embeddings, split
 from .joint import Joint, learn_joint
 from .predictor import Batch, Expectation, Glance, Predictor, calibrate
 
@@ -201,6 +201,9 @@ def learn_numbers(
     `order` is a random one. `sizes` gives the categories that may help, and how many levels each
     has. The `refined` columns also get trees.
     """
+    # A row without a number has nothing to teach.
+    has_number = np.asarray(~np.isnan(rows[:, :n_numbers]).all(axis=1))
+    order = order[has_number[order]] if has_number.sum() >= MIN_ROWS else order
     many = max(TRAINING_ROWS, ROWS_PER_LEVEL * max(sizes.values(), default=0))
     (values, ids), sample = split(rows[order[:many]], n_numbers), slice(SAMPLE_ROWS)
     bases = learn_bases(values[sample])

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Bools, Floats, shuffled
+from ...arrays import Bools, Floats
 from ...profile import Profile
 from ...stats.forward import forward_regressions
+from ...stats.shuffling import shuffled
 from ...table import Column, Table
 from ..models import Layout
 from .features import MAX_LEVELS, explained, split

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ...arrays import ROUNDING, Bools, Floats, Ints, Rows, row_keys
+from ...arrays import ROUNDING, Bools, Floats, Ints, Rows
 from ...lazy import cached_property
+from ...stats.shuffling import row_keys
 from .language import MOST_CHARACTERS, RISING, Cells, Comparison, evaluate, parse
 
 # What relations learn, they learn from so many distinct rows.
