@@ -10,6 +10,7 @@ from scipy.stats import median_abs_deviation
 
 import pandas_outliers.dask  # noqa: F401
 from pandas_outliers import OutlierWarning
+from pandas_outliers.stats.reducers import Whole
 from tests.columns import AGES, CODED, FLAGGED
 from tests.support import normal, unjudged_allowed
 
@@ -55,3 +56,14 @@ def test_dask_agrees_on_every_shape(verb, options):
 def test_dask_warns_of_a_code_too():
     with pytest.warns(OutlierWarning, match="-999"), dask.config.set(scheduler="sync"):
         assert (dd.from_pandas(AGES, 2).outliers.clip().compute()["age"][:100] == 45).all()
+
+
+@pytest.mark.parametrize("shape", ["normal", "sorted", "ties", "infinite"])
+def test_the_quantiles_of_a_long_column_are_exact(shape):
+    values = np.random.default_rng(0).normal(size=300_001)
+    values = {"sorted": np.sort(values), "ties": values.round()}.get(shape, values)
+    if shape == "infinite":
+        values[::7], values[::11], values[::13] = -np.inf, np.inf, np.nan
+    for fractions in (0.25, 0.5, 0.75), (0, 0.01, 0.5, 0.501, 1):
+        expected = np.quantile(values[np.isfinite(values)], fractions)
+        np.testing.assert_allclose(Whole(values).quantiles(*fractions)[:, 0], expected, 1e-14)

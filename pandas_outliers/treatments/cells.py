@@ -236,7 +236,9 @@ def warn_of_large_changes(
 def _are_surely_few(result: Findings) -> bool:
     """Whether the start of a long column already has enough values for that."""
     count, column = len(result.flagged), result.column
-    start = column.values[: int(2 * count / SHARE_WORTH_A_WARNING)] if column.holds_numbers else []
+    if not column.holds_numbers:
+        return False
+    start = column.values[: int(2 * count / SHARE_WORTH_A_WARNING)]
     return count <= SHARE_WORTH_A_WARNING * int(np.count_nonzero(~np.isnan(start)))
 
 

@@ -227,7 +227,7 @@ def _scores(
 def _outside(values: Floats, lower: Floats, upper: Floats) -> Bools:
     mask = np.empty(len(values), dtype=bool)
     # A block is still in the cache for its second comparison.
-    for block in blocks(len(values), CACHED_VALUES):
+    for block in blocks(len(values), 4 * CACHED_VALUES):
         np.less(values[block], pick(lower, block), out=mask[block])
         mask[block] |= values[block] > pick(upper, block)
     return mask

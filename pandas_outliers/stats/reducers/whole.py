@@ -18,9 +18,9 @@ _END_SHARES = (0.08, 0.002)
 _PROBED, _FEW_DISTINCT = 1000, 200
 _MOST_ROUNDS = 3
 
-_SAMPLE = 2**14
-# Four standard errors of the sample's median, so that about one column in 15,000 is missed.
-_MARGIN = 4 * 0.5 / _SAMPLE**0.5
+_ROWS_PER_SAMPLED, _MOST_SAMPLED = 32, 2**15
+# In standard errors of the sample's quantile, so that about one in 15,000 is missed.
+_MARGIN = 4
 
 
 class Whole(Reducer):
@@ -64,15 +64,15 @@ class Whole(Reducer):
             offsets = values - centre
             return np.abs(offsets, out=offsets)
 
-        found = self._without_a_copy(self._in_range(ranks), distances)
-        return Whole(distances(self._values)).at(ranks) if found is None else found
+        found = self._without_a_copy(self._in_range(ranks).T, distances)
+        return Whole(distances(self._values)).at(ranks) if found is None else found.T
 
-    def median(self) -> Floats:
-        ranks = np.stack([(self.count - 1) // 2, self.count // 2])
-        # Minus infinity lies under every value, and would shift the ranks.
-        is_plain = len(self._column) > _SAMPLE_ABOVE and np.fmin.reduce(self._column) > -np.inf
-        found = self._without_a_copy(ranks, np.asarray) if is_plain else None
-        return super().median() if found is None else found[0] + (found[1] - found[0]) / 2
+    def quantiles(self, *fractions: float) -> Floats:
+        ranks = np.multiply.outer(fractions, self.count - 1)
+        pairs = self._in_range(np.floor(ranks).astype(np.intp) + np.arange(2))
+        if (found := self._without_a_copy(pairs, np.asarray)) is None:
+            return super().quantiles(*fractions)
+        return np.asarray(found[:, :1] + (found[:, 1:] - found[:, :1]) * (ranks % 1))
 
     def _without_a_copy(self, ranks: Ints, view: Callable[[Floats], Floats]) -> Floats | None:
         count = int(self.count[0])
@@ -169,25 +169,29 @@ def _select(values: Floats, rank: int) -> None:
 def at_close_ranks(
     column: Floats, count: int, ranks: Ints, view: Callable[[Floats], Floats]
 ) -> Floats | None:
-    """Order statistics of `view(column)`, which has `count` finite values and no minus infinity.
+    """Order statistics of the `count` finite values of `view(column)`. A line's ranks are close.
 
     As in Floyd and Rivest's selection, a sample tells between which two values a rank lies, and
     only those between need sorting. None where the sample proves misleading.
     """
-    sample = view(column[np.random.default_rng(0).integers(len(column), size=_SAMPLE)])
-    sample = np.sort(sample[np.isfinite(sample)])
-    if not len(sample):
+    size = min(count // _ROWS_PER_SAMPLED, _MOST_SAMPLED)
+    sample = view(column[np.sort(np.random.default_rng(0).integers(len(column), size=size))])
+    if not len(sample := np.sort(sample[np.isfinite(sample)])):
         return None
-    shares = np.array([ranks.min() / count - _MARGIN, ranks.max() / count + _MARGIN])
-    low, high = sample.take((shares * len(sample)).astype(np.intp), mode="clip")
-    under, between = 0, []
-    for block in blocks(len(column), CACHED_VALUES):
+    shares = np.c_[ranks.min(axis=1), ranks.max(axis=1)] / count
+    shares += _MARGIN * np.sqrt(shares * (1 - shares) / len(sample)) * [-1, 1]
+    bands = sample.take((shares * len(sample)).astype(np.intp), mode="clip")
+    under, between = np.zeros(len(bands), np.intp), []
+    # With smaller blocks, threads would mostly wait for each other.
+    for block in blocks(len(column), 4 * CACHED_VALUES):
         values = view(column[block])
-        is_under = values < low
-        under += int(np.count_nonzero(is_under))
-        between.append(values.compress((values <= high) ^ is_under))
-    near = np.concatenate(between)
-    if ranks.min() < under or ranks.max() >= under + len(near):
-        return None
-    near.sort()
-    return near[ranks - under]
+        under -= np.count_nonzero(values == -np.inf) if count < len(column) else 0
+        is_kept = np.zeros(len(values), dtype=bool)
+        for i, (low, high) in enumerate(bands.tolist()):
+            under[i] += np.count_nonzero(is_under := values < low)
+            is_kept |= (values <= high) ^ is_under
+        between.append(values.compress(is_kept))
+    near = np.sort(np.concatenate(between))
+    places = ranks + (near.searchsorted(bands[:, 0]) - under)[:, None]
+    is_within = (ranks >= under[:, None]) & (places < near.searchsorted(bands[:, 1:], "right"))
+    return near[places] if is_within.all() else None
