@@ -30,8 +30,7 @@ class Levels:
     @classmethod
     def of(cls, cells: pd.Series | np.ndarray) -> "Levels":
         # From a Series of objects, pandas 2 would infer a dtype for the distinct values.
-        plain = np.asarray(cells) if cells.dtype == object else getattr(cells, "array", cells)
-        ids, distinct = pd.factorize(plain)
+        ids, distinct = pd.factorize(np.asarray(cells) if cells.dtype == object else cells)
         counts = np.bincount(ids + 1, minlength=len(distinct) + 1)[1:]
         return cls(np.asarray(distinct.astype(object), dtype=object), counts, ids)
 
