@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from ..lazy import cached_property
 from ..stats.fence import FenceOptions, learn_fences
 from ..stats.reducers import by_group
@@ -62,13 +62,15 @@ class Profile:
     def digits(self) -> list[Digits]:
         return [Digits.learn(self.column.values[rows]) for rows in self.groups.members()]
 
+    @property
+    def is_far(self) -> Bools:
+        """The cells beyond the bounds."""
+        lower, upper = map(self.groups.per_row, (self.bounds.lower, self.bounds.upper))
+        return np.asarray((self.column.values < lower) | (self.column.values > upper))
+
     def _hides_only_far_values(self, whole: "Profile") -> bool:
         """If so, the bounds of the whole column already owe nothing to the hidden cells."""
-        rows = np.flatnonzero(self.column.missing & whole.column.usable)
-        values, groups = whole.column.values[rows], self.groups.row_ids[rows]
-        return bool(
-            ((values < whole.bounds.lower[groups]) | (values > whole.bounds.upper[groups])).all()
-        )
+        return bool(whole.is_far[self.column.missing & whole.column.usable].all())
 
 
 def learn_bounds(profiles: Sequence[Profile]) -> None:

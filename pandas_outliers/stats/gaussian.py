@@ -36,23 +36,22 @@ class _Batch(NamedTuple):
     """Rows that lack equally many blocks, so that their linear systems can be stacked."""
 
     rows: Ints
-    # By distinct pattern: the absent blocks, their features, and those features'
-    # covariance given the rest of the row.
+    # By distinct pattern: the absent blocks, their features, and those features' lines of the
+    # precision; then their own precision and covariance, given the rest of the row.
     blocks: Ints
     features: Ints
+    cross: Floats
+    precision: Floats
     covariance: Floats
-    # By row: its pattern.
+    # By row: its pattern, in rising order.
     pattern: Ints
 
     def times(self, matrices: Floats, vectors: Floats) -> Floats:
         """Each row's vector times the matrix of its pattern."""
         if len(vectors) * matrices[0].size < _WORTH_A_CALL * len(matrices):
             return (matrices[self.pattern] @ vectors[..., None])[..., 0]
-        products = np.empty(vectors.shape)
-        ends = np.cumsum(np.bincount(self.pattern))[:-1]
-        for matrix, own in zip(matrices, np.split(np.argsort(self.pattern), ends), strict=True):
-            products[own] = (matrix @ vectors[own, :, None])[..., 0]
-        return products
+        parts = np.split(vectors[..., None], np.cumsum(np.bincount(self.pattern))[:-1])
+        return np.concatenate(list(map(np.matmul, matrices, parts)))[..., 0]
 
 
 @dataclass(frozen=True)
@@ -94,12 +93,11 @@ class Gaussian:
         for batch in self._batches(absent[incomplete]):
             own = incomplete[batch.rows]
             at = own[:, None], batch.features[batch.pattern]
-            values = self._expected_where_absent(centred[own], batch)
+            push = -batch.times(batch.cross, centred[own])
             if noise is not None:
                 # The covariance of exactly related columns is too ill-conditioned for a root.
-                lower = np.linalg.cholesky(self._system(batch.features))
-                values += batch.times(np.linalg.inv(lower).swapaxes(1, 2), noise[at])
-            filled[at] = self.mean[at[1]] + values
+                push += batch.times(np.linalg.cholesky(batch.precision), noise[at])
+            filled[at] = self.mean[at[1]] + batch.times(batch.covariance, push)
         return filled
 
     def predict(self, rows: Floats) -> Prediction:
@@ -109,9 +107,10 @@ class Gaussian:
         own_part, squared_distance = np.empty(absent.shape), np.empty(len(rows))
         for batch in self._batches(absent):
             filled, lacking = centred[batch.rows], batch.features[batch.pattern]
-            np.put_along_axis(filled, lacking, self._expected_where_absent(filled, batch), axis=1)
+            at = np.arange(len(filled))[:, None], lacking
+            filled[at] = -batch.times(batch.covariance, batch.times(batch.cross, filled))
             pull = self._pull(filled)
-            np.put_along_axis(pull, lacking, 0, axis=1)
+            pull[at] = 0
             by_block = pull.reshape(len(filled), -1, self.width)
             covariance = self._block_covariances(batch)
             residual = np.einsum("rbij,rbj->rbi", covariance.take(batch.pattern, axis=0), by_block)
@@ -133,46 +132,44 @@ class Gaussian:
         # Row by row, because one large product rounds differently from batch to batch.
         return (np.ascontiguousarray(centred)[:, None, :] @ self.precision)[:, 0]
 
-    def _expected_where_absent(self, centred: Floats, batch: _Batch) -> Floats:
-        lacking = batch.features[batch.pattern]
-        if not lacking.size:
-            return np.zeros(lacking.shape)
-        pull = np.take_along_axis(self._pull(centred), lacking, axis=1)
-        return -batch.times(batch.covariance, pull)
-
     def _block_covariances(self, batch: _Batch) -> Floats:
         """By pattern and block: its covariance given the other blocks that are present."""
-        cross = self.precision[batch.features]
         shape = (*batch.features.shape, len(self.mean) // self.width, self.width)
-        transfer = (batch.covariance @ cross).reshape(shape).transpose(0, 2, 1, 3)
+        transfer = (batch.covariance @ batch.cross).reshape(shape).transpose(0, 2, 1, 3)
         # The Schur complement is the precision of a model that never had the absent blocks.
         precision = diagonal_blocks(self.precision, self.width)
-        precision = precision - cross.reshape(shape).transpose(0, 2, 3, 1) @ transfer
-        absent = np.arange(len(cross))[:, None], batch.blocks
-        precision[absent] = np.eye(self.width)
-        covariance: Floats = 1 / precision if self.width == 1 else np.linalg.inv(precision)
+        precision = precision - batch.cross.reshape(shape).transpose(0, 2, 3, 1) @ transfer
+        absent = np.arange(len(precision))[:, None], batch.blocks
+        covariance, is_present = np.empty(precision.shape), np.ones(precision.shape[:2], bool)
+        is_present[absent] = False
+        own = precision[is_present]
+        covariance[is_present] = 1 / own if self.width == 1 else np.linalg.inv(own)
         covariance[absent] = diagonal_blocks(batch.covariance, self.width)
         return covariance
 
     def _batches(self, absent: Bools) -> Iterator[_Batch]:
-        counts = absent.sum(axis=1)
-        for count in np.unique(counts):
-            alike = np.flatnonzero(counts == count)
-            packed = np.ascontiguousarray(np.packbits(absent[alike], axis=1))
-            keys = packed.view(f"V{packed.shape[1]}")[:, 0]
-            _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        rows, starts = _by_pattern(absent)
+        counts = absent[rows[starts[:-1]]].sum(axis=1)
+        for count, first, total in zip(*np.unique(counts, True, return_counts=True), strict=True):
             size = _WORK_CELLS // ((count + 1) * len(self.mean) * self.width)
-            for part in blocks(len(first), size):
-                at = np.flatnonzero((pattern >= part.start) & (pattern < part.stop))
-                gone = np.nonzero(absent[alike[first[part]]])[1].reshape(len(first[part]), count)
+            for part in blocks(total, size):
+                edges = starts[first + part.start : first + part.stop + 1]
+                gone = np.nonzero(absent[rows[edges[:-1]]])[1].reshape(len(edges) - 1, count)
                 features = gone[..., None] * self.width + np.arange(self.width)
                 features = features.reshape(len(gone), count * self.width)
-                covariance = np.linalg.inv(self._system(features))
-                yield _Batch(alike[at], gone, features, covariance, pattern[at] - part.start)
+                own = self.precision.take(features[:, :, None] * len(self.mean) + features[:, None])
+                matrices = self.precision[features], own, np.linalg.inv(own)
+                pattern = np.repeat(np.arange(len(gone)), np.diff(edges))
+                yield _Batch(rows[edges[0] : edges[-1]], gone, features, *matrices, pattern)
 
-    def _system(self, features: Ints) -> Floats:
-        """For each pattern of absent features, their precision given the rest of the row."""
-        return self.precision[features[:, :, None], features[:, None, :]]
+
+def _by_pattern(absent: Bools) -> tuple[Ints, Ints]:
+    """The rows in the order of how many blocks they lack, and which; and each pattern's start."""
+    packed = np.packbits(absent, axis=1)
+    rows = np.lexsort([*packed.T, absent.sum(axis=1, dtype=np.int16)])
+    is_new = np.ones(len(rows) + 1, dtype=bool)
+    is_new[1:-1] = np.diff(packed[rows], axis=0).any(axis=1)
+    return rows, np.flatnonzero(is_new)
 
 
 def diagonal_blocks(matrix: Floats, width: int) -> Floats:

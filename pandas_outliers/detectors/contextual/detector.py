@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -47,6 +47,7 @@ class Learned(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Contextual(Check[Learned]):
     name = "contextual"
+    predicts_numbers: ClassVar[bool] = True
 
     given: Any = None
     threshold: Positive = 4
@@ -75,7 +76,8 @@ class Contextual(Check[Learned]):
         def learn(members: Rows) -> Model | None:
             if (~np.isnan(own := rows[members]).all(axis=1)).sum() < 2:
                 return None
-            return learn_model(own, sizes, places[: len(columns)], places[len(columns) :])
+            judged, given = places[: len(columns)], places[len(columns) :]
+            return learn_model(own, sizes, judged, given, predicts_numbers=self.predicts_numbers)
 
         return Learned(
             layout, ceilings, fit_groups(learn, table.groups.members(), table.groups.keys)
@@ -172,7 +174,7 @@ class Repairs(Contextual):
         profiles = {
             place: Profile.of(column, table)
             for place, column in enumerate(predicted.columns[: state.layout.n_numbers])
-            if column.kind == "number" and column.type.counts_from_zero
+            if self.predicts_numbers and column.kind == "number" and column.type.counts_from_zero
         }
         by_place = for_columns(lambda each: each.digits, list(profiles.values()), len(table))
         digits = dict(zip(profiles, by_place, strict=True))
@@ -218,6 +220,13 @@ class Repairs(Contextual):
     def _may_lack(self, layout: Layout, label: Hashable) -> bool:
         """A test set may lack the target."""
         return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepairsByVote(Repairs):
+    """For columns with a few levels each. Votes alone cost little, however many those are."""
+
+    predicts_numbers = False
 
 
 def _blank_huge(rows: Floats, ceilings: Floats) -> tuple[Ints, ...]:

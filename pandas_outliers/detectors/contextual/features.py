@@ -57,19 +57,18 @@ class Bases(NamedTuple):
         return (standard < self.low) | (standard > self.high)
 
     def expand(self, standard: Floats) -> Floats:
-        """Each value on each basis of its column, along a new last axis."""
-        curved = np.repeat(standard.ravel(), N_BASES).reshape(*standard.shape, N_BASES)
-        curved -= self.anchor
-        curved /= self.width
+        """Each value on each basis of its column, as (columns, N_BASES, rows)."""
+        curved = np.subtract(standard.T[:, None], self.anchor[..., None], order="C")
+        curved /= self.width[..., None]
         _asinh_in_place(curved.reshape(-1))
-        curved -= self.mean
-        curved /= self.std
+        curved -= self.mean[..., None]
+        curved /= self.std[..., None]
         return curved
 
     def slope(self, standard: Floats, column: int) -> Floats:
-        """How fast each basis rises at each value of one column."""
-        squared = (standard[:, None] - self.anchor[column]) ** 2 + self.width[column] ** 2
-        slope: Floats = 1 / (np.sqrt(squared) * self.std[column])
+        """How fast each basis rises at each value of one column, as (N_BASES, rows)."""
+        anchor, width, std = (each[column, :, None] for each in (self.anchor, self.width, self.std))
+        slope: Floats = 1 / (np.sqrt((standard - anchor) ** 2 + width**2) * std)
         return slope
 
     def slope_at(self, curved: Floats, basis: Ints) -> Floats:
@@ -165,7 +164,7 @@ class Embedding(NamedTuple):
     """The main ways in which the levels of a category differ in the numeric columns."""
 
     category: int
-    table: Floats  # (levels + 2, blocks, N_BASES); NaN for rare, unseen and missing levels
+    table: Floats  # (blocks, N_BASES, levels + 2); NaN for rare, unseen and missing levels
 
 
 def split(rows: Floats, n_numbers: int) -> tuple[Floats, Ints]:
@@ -175,9 +174,9 @@ def split(rows: Floats, n_numbers: int) -> tuple[Floats, Ints]:
 
 
 def expand(bases: Bases, embeddings: list[Embedding], standard: Floats, ids: Ints) -> Floats:
-    """The features of each row: a block per numeric column, then the categories' blocks."""
-    blocks = [each.table.take(ids[:, each.category], axis=0) for each in embeddings]
-    return np.concatenate([bases.expand(standard), *blocks], axis=1)
+    """As (blocks, N_BASES, rows): a block per numeric column, then the categories' blocks."""
+    blocks = [each.table.take(ids[:, each.category], axis=-1) for each in embeddings]
+    return np.concatenate([bases.expand(standard), *blocks])
 
 
 def learn_embeddings(
@@ -230,7 +229,7 @@ def _table(bases: Bases, tame: Floats, ids: Ints, n_levels: int) -> Floats:
     counts = np.bincount(ids[ids >= 0], minlength=n_levels)
     common = np.flatnonzero(counts >= MIN_LEVEL_ROWS)
     medians = pd.DataFrame(tame).groupby(ids).median().loc[common].fillna(0).to_numpy()
-    typical = bases.expand(medians).reshape(len(common), -1)
+    typical = bases.expand(medians).reshape(-1, len(common)).T
     weight = counts[common] / counts[common].sum()
     typical -= weight @ typical
     _, sizes, axes = np.linalg.svd(typical * np.sqrt(weight)[:, None], full_matrices=False)
@@ -238,4 +237,4 @@ def _table(bases: Bases, tame: Floats, ids: Ints, n_levels: int) -> Floats:
     table = np.full((n_levels + 2, max(1, -(-rank // N_BASES)) * N_BASES), np.nan)
     table[common] = 0
     table[common, :rank] = typical @ axes[:rank].T / sizes[:rank]
-    return table.reshape(len(table), -1, N_BASES)
+    return table.T.reshape(-1, N_BASES, len(table)).copy()

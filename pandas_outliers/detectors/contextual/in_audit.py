@@ -15,7 +15,7 @@ from ...table import Column, ColumnSelection, Groups, Keys, Table, select
 from ..base import Detector, Fitted, Rule, Tags
 from ..detection import CellDetection, Detection
 from ..findings import Findings
-from .detector import NOT_COMPARED, Repairs, within_limit
+from .detector import NOT_COMPARED, Repairs, RepairsByVote, within_limit
 from .model import MAX_COLUMNS
 from .panels import panels
 from .repairs import ODD_ROW
@@ -104,16 +104,17 @@ class ContextualInAudit(Detector):
         # A lone column has no row to be compared with, and `auto` compares it with its group.
         sets = [] if sharing and len(columns) < 2 else panels(columns, table)
         fitted, found = [], []
-        for own in progress(sets, len(sets)):
-            others = [c.label for c in columns if not c.holds_numbers and c not in own]
-            check = Repairs(given=[*helpers, *others])
+        for own, keys in progress(sets, len(sets)):
+            others = [c for c in columns if not c.holds_numbers and c not in own] + (keys or [])
+            given = [*helpers, *(column.label for column in others)]
+            check = Repairs(given=given) if keys is None else RepairsByVote(given=given)
             rule, detection = check.run(seen.narrowed([column.label for column in own]))
             fitted.append(rule)
             found.append(detection.found)
             if sharing:
                 for each in detection.found:
                     sharing.note_suited(each, table.groups)
-        loose = [c.label for c in columns if sets and not any(c in own for own in sets)]
+        loose = [c.label for c in columns if sets and not any(c in own for own, _ in sets)]
         learned = _Learned(fitted, sharing, loose)
         return Fitted(self, learned, table.groups.keys), _Compared.of(table, learned, found, places)
 

@@ -1,6 +1,7 @@
 """One covariance of all bases, which holds the regression of any column on any set of others.
 
-Features are (rows, blocks, N_BASES): a block per numeric column, then those of the categories.
+Features are (blocks, N_BASES, rows): a block per numeric column, then those of the categories.
+The rows come last, so that each step works on long stretches of memory.
 """
 
 from typing import NamedTuple
@@ -36,45 +37,46 @@ class Joint(NamedTuple):
     ) -> tuple[Floats, Floats, Floats]:
         """The mean and variance of the wanted features, each given the other blocks of its row.
 
-        Absent blocks are not used. A row that `is_learned` from is predicted as if left out; the
-        third array has the means without that correction.
+        `wanted` has a line of features for each of the first blocks, and the results add the rows
+        to its shape. Absent blocks are not used. A row that `is_learned` from is predicted as if
+        left out; the third array has the means without that correction.
         """
-        flat, block = features.reshape(len(features), -1), wanted // N_BASES
-        mean, variance = np.empty((2, len(flat), len(wanted)))
-        distance = np.empty(absent.shape)  # squared Mahalanobis, of the row without each block
-        variance[:] = self.least_variance[wanted]
-        incomplete = absent.any(axis=1)
-        if not incomplete.all():
-            for rows in blocks(len(flat), CACHED_VALUES // flat.shape[1]):
-                mean[rows], distance[rows] = self._predict_complete(flat[rows], wanted)
-        if incomplete.any():
-            found = self.gaussian.predict(_with_nan(features[incomplete], absent[incomplete]))
-            mean[incomplete], variance[incomplete] = (
-                found.mean[:, wanted],
-                found.variance[:, wanted],
-            )
-            distance[incomplete] = found.squared_distance[:, None] - found.own_part
-        distance, fitted = np.maximum(distance[:, block], 0), mean
+        flat, own = flattened(features), slice(len(wanted))
+        actual = flat[wanted]
+        fitted, variance = np.empty((2, *actual.shape))
+        distance = np.empty(absent[own].shape)  # squared Mahalanobis, of the row without each block
+        variance[:] = self.least_variance[wanted, None]
+        incomplete = np.flatnonzero(absent.any(axis=0))
+        if len(incomplete) < flat.shape[1]:
+            for rows in blocks(flat.shape[1], CACHED_VALUES // len(flat)):
+                residual, distance[:, rows] = self._residuals(flat[:, rows], wanted)
+                np.subtract(actual[..., rows], residual, out=fitted[..., rows])
+        if len(incomplete):
+            found = self.gaussian.predict(_as_rows(features, absent, incomplete))
+            fitted[..., incomplete] = found.mean.T[wanted]
+            variance[..., incomplete] = found.variance.T[wanted]
+            distance[:, incomplete] = found.squared_distance - found.own_part.T[own]
+        distance, mean = np.maximum(distance, 0), fitted
         if is_learned.any():
             # Leaving a row out divides its residuals by one minus its leverage.
-            leverage = np.minimum(distance / self.n_rows, MAX_LEVERAGE) * is_learned[:, None]
-            residual = np.where(absent[:, block], 0, flat[:, wanted] - mean)
-            mean = fitted - residual * leverage / (1 - leverage)
+            leverage = np.minimum(distance / self.n_rows, MAX_LEVERAGE) * is_learned
+            residual = np.where(absent[own, None], 0, actual - fitted)
+            mean = fitted - residual * (leverage / (1 - leverage))[:, None]
             distance /= 1 - leverage
         # Predictions are less sure where the rest of the row is odd, or far from any seen.
-        present = ~absent * self.usual
-        rest = present.sum(axis=1)[:, None] - present[:, block]
+        present = ~absent * self.usual[:, None]
+        rest = present.sum(axis=0) - present[own]
         oddness = np.minimum((ODDNESS_PRIOR + distance) / (ODDNESS_PRIOR + rest), MAX_ODDNESS)
-        variance *= np.sqrt(oddness) + distance / self.n_rows
-        return mean, np.maximum(variance, MIN_RIDGE), fitted
+        variance *= (np.sqrt(oddness) + distance / self.n_rows)[:, None]
+        return mean, np.maximum(variance, MIN_RIDGE, out=variance), fitted
 
-    def _predict_complete(self, flat: Floats, wanted: Ints) -> tuple[Floats, Floats]:
-        centred = flat - self.gaussian.mean
-        pull = self.gaussian.precision @ centred.T
-        whole = np.einsum("ij,ji->i", centred, pull)
-        white = self.roots.swapaxes(1, 2) @ pull.reshape(len(self.roots), N_BASES, -1)
-        residual = (self.roots @ white).reshape(pull.shape)[wanted]
-        return flat[:, wanted] - residual.T, (whole - np.einsum("bir,bir->br", white, white)).T
+    def _residuals(self, flat: Floats, wanted: Ints) -> tuple[Floats, Floats]:
+        """Of complete rows. Also gives each row's squared distance without each wanted block."""
+        centred, roots = flat - self.gaussian.mean[:, None], self.roots[: len(wanted)]
+        pull = self.gaussian.precision @ centred
+        white = roots.swapaxes(1, 2) @ pull.reshape(len(self.roots), N_BASES, -1)[: len(wanted)]
+        distance = np.einsum("fr,fr->r", centred, pull) - np.einsum("bir,bir->br", white, white)
+        return roots.reshape(-1, N_BASES)[wanted] @ white, distance
 
     def most_telling(self, basis: Ints, owner: Ints) -> list[list[int]]:
         """For each numeric column, the one or two others that move its prediction most."""
@@ -91,18 +93,17 @@ class Joint(NamedTuple):
             chosen.append([int(i) for i in best if pull[i] > MIN_GAIN * pull.max()])
         return chosen
 
-    def draw(self, features: Floats, absent: Bools, noise: Floats) -> Floats:
-        """Fill absent blocks at random: their means alone would fake tight relations."""
-        filled = self.gaussian.fill(_with_nan(features, absent), noise.reshape(len(noise), -1))
-        return filled.reshape(features.shape)
+    def draw(self, features: Floats, absent: Bools, rows: Ints, noise: Floats) -> Floats:
+        """Some rows with absent blocks filled at random. Means alone would fake tight relations."""
+        filled = self.gaussian.fill(_as_rows(features, absent, rows), noise)
+        return filled.T.reshape(len(features), N_BASES, len(rows))
 
 
 def learn_joint(features: Floats) -> Joint:
     """Each basis's ridge follows its own residual variance, so exact relations stay exact."""
-    flat = features.reshape(len(features), -1)
-    n, k = flat.shape
-    centred = flat - (mean := flat.mean(axis=0))
-    covariance = centred.T @ centred / n
+    k, n = (flat := flattened(features)).shape
+    centred = flat - (mean := flat.mean(axis=1))[:, None]
+    covariance = centred @ centred.T / n
     unexplained = np.ones(k)
     for _ in range(RIDGE_ROUNDS):
         ridge = RIDGE * k / n * unexplained + MIN_RIDGE
@@ -122,5 +123,13 @@ def learn_joint(features: Floats) -> Joint:
     )
 
 
-def _with_nan(features: Floats, absent: Bools) -> Floats:
-    return np.where(absent[..., None], np.nan, features).reshape(len(features), -1)
+def flattened(features: Floats) -> Floats:
+    """As (features, rows)."""
+    return features.reshape(len(features) * N_BASES, features.shape[-1])
+
+
+def _as_rows(features: Floats, absent: Bools, rows: Ints) -> Floats:
+    """Some rows as a Gaussian takes them. One NaN marks a block as absent."""
+    some = features.take(rows, axis=-1)
+    np.copyto(some[:, 0], np.nan, where=absent.take(rows, axis=-1))
+    return flattened(some).T

@@ -92,7 +92,8 @@ class Model:
 
     def as_cells(self, column: int, figures: Floats) -> Floats:
         """Expected values and both bounds, moved inward onto values that the column can hold."""
-        assert self.numbers is not None
+        if self.numbers is None:
+            return figures
         levels = next((each.values for each in self.levels if each.column == column), None)
         expected, lower, upper = figures
         least, most = self.numbers.seen[:, column]
@@ -127,7 +128,10 @@ class Model:
         self._vote(cells, rows)
         if self.numbers:
             judged = self.numbers.judge(np.where(cells.scores > OUTVOTED, np.nan, rows), threshold)
-            self._record_numbers(cells, rows, judged, threshold)
+        else:
+            values = rows[:, : self.n_numbers]
+            judged = values.copy(), values - np.inf, values + np.inf, 0 * values
+        self._record_numbers(cells, rows, judged, threshold)
 
     def _record_numbers(self, cells: Cells, rows: Floats, judged: Judged, threshold: float) -> None:
         """A vote against a number prevails."""
@@ -194,7 +198,9 @@ class Model:
         return worst
 
 
-def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[int]) -> Model:
+def learn_model(
+    rows: Floats, sizes: list[int], judged: list[int], given: list[int], *, predicts_numbers: bool
+) -> Model:
     """`sizes` counts the levels of each category, and `judged` lists the columns to judge."""
     if len(rows) < MIN_ROWS:
         raise TooFewRows(
@@ -207,11 +213,13 @@ def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[i
             "unrelated ones out with exclude=, or use 'ensemble'."
         )
     order, n_numbers = shuffled(rows), rows.shape[1] - len(sizes)
-    levels = [each for column in range(n_numbers) if (each := _few_levels(rows, column))]
+    levels = [each for column in range(n_numbers) if (each := few_levels(rows, column))]
     levels += [
         LevelKey(n_numbers + i, np.arange(size, dtype=float)) for i, size in enumerate(sizes)
     ]
     ballots = learn_ballots(rows, order, levels, judged, n_numbers)
+    if not (n_numbers and predicts_numbers):
+        return Model(n_numbers, levels, ballots, None)
     helpful = {
         i: size
         for i, size in enumerate(sizes)
@@ -220,11 +228,13 @@ def learn_model(rows: Floats, sizes: list[int], judged: list[int], given: list[i
     has_two = {each.column for each in levels if len(each.values) == 2}
     # The trees look for similar rows, which takes another column.
     refined = [column for column in judged if column not in has_two and rows.shape[1] > 1]
-    numbers = learn_numbers(rows, order, n_numbers, helpful, refined) if n_numbers else None
-    return Model(n_numbers, levels, ballots, numbers)
+    return Model(
+        n_numbers, levels, ballots, learn_numbers(rows, order, n_numbers, helpful, refined)
+    )
 
 
-def _few_levels(rows: Floats, column: int) -> LevelKey | None:
+def few_levels(rows: Floats, column: int) -> LevelKey | None:
+    """The values of a column of numbers, if they are levels rather than measurements."""
     first = np.unique(rows[:1000, column])
     if np.count_nonzero(~np.isnan(first)) > MAX_LEVELS:  # most columns are spared the sort
         return None

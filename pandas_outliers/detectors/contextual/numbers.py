@@ -14,7 +14,7 @@ from ...stats.fence import FenceOptions
 from ...stats.reducers import Stacked, Whole
 from ...table import ColumnType
 from .features import MIN_ROWS, Bases, Embedding, expand, learn_bases, learn_embeddings, split
-from .joint import Joint, learn_joint
+from .joint import Joint, flattened, learn_joint
 from .predictor import Batch, Expectation, Glance, Predictor, calibrate
 
 SAMPLE_ROWS = 4_000  # more would cost time, and find no more
@@ -163,7 +163,7 @@ class NumberModel:
         is_high = forecast.scores() >= self.refined_from
         rows = np.flatnonzero(is_high.any(axis=1))
         rough, is_high = forecast.take(rows), is_high[rows]
-        context = Context.of(rough, features[rows], aside[rows])
+        context = Context.of(rough, features.take(rows, axis=-1), aside[rows])
         shift, factor = np.zeros(is_high.shape), np.ones(is_high.shape)
         for column, local in enumerate(self.local):
             if local and (high := is_high[:, column]).any():
@@ -182,8 +182,8 @@ class Context(NamedTuple):
     @classmethod
     def of(cls, forecast: Expectation, features: Floats, aside: Bools) -> "Context":
         numbers = np.where(aside | np.isnan(forecast.actual), forecast.mean, forecast.actual)
-        levels = np.nan_to_num(features[:, aside.shape[1] :, :2])
-        trusted = np.hstack([numbers, levels[..., 0], levels[..., 1]])
+        levels = np.nan_to_num(features[aside.shape[1] :, :2])
+        trusted = np.hstack([numbers, levels[:, 0].T, levels[:, 1].T])
         return cls(trusted.round(4).astype(np.float32, order="C"), forecast.mean.round(4))
 
     def at(self, rows: Bools, column: int) -> Floats:
@@ -226,7 +226,7 @@ def learn_numbers(
     local = in_threads(local_of, range(n_numbers))
     owner = list(range(values.shape[1]))
     for each in embeddings:
-        owner += [values.shape[1] + each.category] * each.table.shape[1]
+        owner += [values.shape[1] + each.category] * len(each.table)
     telling = predictor.joint.most_telling(predictor.basis, np.array(owner))
     trusted = np.where(aside, np.nan, values[sample])
     learned = np.array([np.fmin.reduce(trusted), np.fmax.reduce(trusted)])
@@ -240,7 +240,7 @@ def learn_numbers(
             np.fmax.reduce(tame, initial=seen[1, i]),
         )
     is_whole = np.asarray(~(trusted % 1 > 0).any(axis=0))
-    is_long, incomplete = len(rows) > TRAINING_ROWS, np.isnan(features).any(axis=(1, 2)).mean()
+    is_long, incomplete = len(rows) > TRAINING_ROWS, np.isnan(features[:, 0]).any(axis=0).mean()
     glance = Glance.of(predictor) if is_long and incomplete < 0.5 else None
     return NumberModel(
         predictor,
@@ -265,9 +265,11 @@ def _learn_in_rounds(
         kept = ~wrong.any(axis=1)
         kept |= kept.mean() < MIN_KEPT
         batch = Batch(features, kept)
-        joint = _learn_with_missing(features[kept], batch.absent(wrong)[kept], joint)
-        predictor = calibrate(bases, joint, batch, standard, wrong, limits)
-        aside, forecast = predictor.blame(batch, wild)
+        joint = _learn_with_missing(
+            features.compress(kept, -1), batch.absent(wrong)[:, kept], joint
+        )
+        predictor, forecast = calibrate(bases, joint, batch, standard, wrong, limits)
+        aside, forecast = predictor.blame(batch, wild, (wrong, forecast))
         before, wrong = wrong, aside & (forecast.scores() > WRONG)
         sway = (np.where(wrong & ~before, forecast.scores(), 0) ** 2).mean(axis=0)
         if not (before & ~wrong).any() and sway.max() < NEGLIGIBLE:
@@ -288,15 +290,15 @@ def _limits(standard: Floats) -> Floats:
 
 def _learn_with_missing(features: Floats, absent: Bools, start: Joint | None) -> Joint:
     """Fit and fill in turn. Without a start, the complete rows give one if there are enough."""
-    filled = np.where(absent[..., None], 0, features)
-    incomplete = absent[:, ~absent.all(axis=0)].any(axis=1)
-    if not incomplete.any():
+    filled = np.where(absent[:, None], 0, features)
+    is_complete = ~absent[~absent.all(axis=1)].any(axis=0)
+    if is_complete.all():
         return learn_joint(filled)
-    enough = (~incomplete).sum() >= min(2 * features[0].size, len(features) / 2)
-    joint = start or learn_joint(filled[~incomplete] if enough else filled)
-    features, absent = features[incomplete], absent[incomplete]
-    noise = np.random.default_rng(0).standard_normal(features.shape)
+    (width, count), rows = flattened(features).shape, np.flatnonzero(~is_complete)
+    enough = is_complete.sum() >= min(2 * width, count / 2)
+    joint = start or learn_joint(filled.compress(is_complete, -1) if enough else filled)
+    noise = np.random.default_rng(0).standard_normal((len(rows), width))
     for _ in range(1 if start or enough else FILL_ROUNDS):
-        filled[incomplete] = joint.draw(features, absent, noise)
+        filled[..., rows] = joint.draw(features, absent, rows, noise)
         joint = learn_joint(filled)
     return joint

@@ -9,7 +9,7 @@ from ...arrays import Bools, Floats, Ints
 from ...stats.blame import ODD_SCORE, set_aside
 from ...stats.spreads import quantile
 from .features import N_BASES, Bases, has_few_levels, is_common
-from .joint import Joint
+from .joint import Joint, flattened
 
 BIN_ROWS = 40
 MAX_BINS = 12
@@ -52,35 +52,50 @@ class Spread(NamedTuple):
         return np.outer(self.tails, np.interp(mean, self.knots, self.factors))
 
 
-def learn_spread(mean: Floats, errors: Floats) -> Spread:
-    """From fitted values, and out-of-sample errors in the model's standard deviations.
+def learn_spreads(means: Floats, errors: Floats) -> tuple[list[Spread], Floats]:
+    """For each line of fitted values, and of out-of-sample errors in the model's deviations.
 
     Out-of-sample predictions would not do: they sort the rows of one level by their own errors.
+    Also gives the factor of each cell, between its two sides.
     """
-    n, mean, size = len(mean), mean.round(6), np.abs(errors)
+    n, means, sizes = means.shape[1], means.round(6), np.abs(errors)
     n_bins = min(max(n // BIN_ROWS, 1), MAX_BINS)
     width = n // n_bins
     starts = np.arange(n_bins) * (n - width) // max(n_bins - 1, 1)
     # The row's position breaks ties, as a stable sort would, which is several times slower.
-    bins = np.argsort(mean + np.arange(n) * (1e-7 / n))[starts[:, None] + np.arange(width)]
+    order = np.argsort(means + np.arange(n) * (1e-7 / n)) + n * np.arange(len(means))[:, None]
+    bins = order.take(starts[:, None] + np.arange(width), axis=1)
     trust = n / (n + BIN_PRIOR_ROWS * n_bins)
-    factors = trust * quantile(size[bins], BIN_QUANTILE) + (1 - trust) * quantile(
-        size, BIN_QUANTILE
-    )
-    # Bins that share a prediction, as under a lone category, become one knot.
-    knots, which = np.unique(mean[bins[:, width // 2]], return_inverse=True)
-    factors = np.bincount(which, factors) / np.bincount(which) + MIN_FACTOR
+    factors = trust * quantile(sizes.take(bins), BIN_QUANTILE)
+    factors += (1 - trust) * quantile(sizes, [BIN_QUANTILE])
+    curves = list(map(_curve, means.take(bins[..., width // 2]), factors))
 
-    even = errors / np.interp(mean, knots, factors)
+    own = np.array([np.interp(mean, *curve) for mean, curve in zip(means, curves, strict=True)])
+    tails, powers = _tails(errors / own)
+    spreads = [Spread(*curve, *rest) for curve, *rest in zip(curves, tails, powers, strict=True)]
+    return spreads, own * tails.mean(axis=1, keepdims=True)
+
+
+def _curve(knots: Floats, factors: Floats) -> tuple[Floats, Floats]:
+    """Bins that share a prediction, as under a lone category, become one knot."""
+    if not (knots[1:] > knots[:-1]).all():
+        knots, which = np.unique(knots, return_inverse=True)
+        factors = np.bincount(which, factors) / np.bincount(which)
+    return knots, factors + MIN_FACTOR
+
+
+def _tails(errors: Floats) -> tuple[Floats, Floats]:
+    """For each line of errors of an even size: the factors of its two sides, and its power."""
+    n = errors.shape[1]
     levels = np.minimum(TAIL_QUANTILES, max(1 - TAIL_ROWS / n, 0.8))
     normal = np.array([NormalDist().inv_cdf(level) for level in levels])
-    middle, far, *sizes = quantile(np.abs(even), [0.5, 0.99, *(2 * levels - 1)])
-    both = (sizes / normal).max()
-    each = (quantile(even, [1 - levels, levels]) * [[-1], [1]] / normal).max(axis=1)
+    sizes = quantile(np.abs(errors), [0.5, 0.99, *(2 * levels - 1)])
+    both = (sizes[:, 2:] / normal).max(axis=1, keepdims=True)
+    each = (quantile(errors, [1 - levels, levels]) * [[-1], [1]] / normal).max(axis=2)
     trust = n / (n + SIDE_PRIOR_ROWS)
     tails = np.maximum(trust * each + (1 - trust) * both, both / 2)
-    power = float(np.interp(far / max(middle, MIN_FACTOR), TAIL_RATIOS, TAIL_POWERS))
-    return Spread(knots, factors, tails * (1 + TAIL_ROWS / n), power)
+    powers = np.interp(sizes[:, 1] / np.maximum(sizes[:, 0], MIN_FACTOR), TAIL_RATIOS, TAIL_POWERS)
+    return tails * (1 + TAIL_ROWS / n), powers
 
 
 class Batch(NamedTuple):
@@ -90,12 +105,12 @@ class Batch(NamedTuple):
     is_learned: Bools  # the rows that the joint model has learned from
 
     def take(self, rows: Ints) -> "Batch":
-        return Batch(self.features[rows], self.is_learned[rows])
+        return Batch(self.features.take(rows, axis=-1), self.is_learned[rows])
 
     def absent(self, aside: Bools) -> Bools:
-        """The blocks that are missing, or whose cell is set aside."""
-        absent: Bools = np.isnan(self.features[..., 0])
-        absent[:, : aside.shape[1]] |= aside
+        """By block and row: whether it is missing, or its cell is set aside."""
+        absent: Bools = np.isnan(self.features[:, 0])
+        absent[: aside.shape[1]] |= aside.T
         return absent
 
 
@@ -141,11 +156,9 @@ class Predictor(NamedTuple):
         return np.arange(len(self.basis)) * N_BASES + self.basis
 
     def forecast(self, batch: Batch, aside: Bools) -> Expectation:
-        features, absent = batch.features, batch.absent(aside)
-        mean, variance, _ = self.joint.predict(features, absent, batch.is_learned, self.wanted)
-        actual = features.reshape(len(features), -1)[:, self.wanted]
-        # Column by column in memory from here on, since each column has constants of its own.
-        return self.spread_out(*map(np.asfortranarray, (actual, mean, variance)))
+        features, absent, wanted = batch.features, batch.absent(aside), self.wanted
+        mean, variance, _ = self.joint.predict(features, absent, batch.is_learned, wanted[:, None])
+        return self.spread_out(flattened(features)[wanted].T, mean[:, 0].T, variance[:, 0].T)
 
     def spread_out(self, actual: Floats, mean: Floats, variance: Floats) -> Expectation:
         """From the joint model's predictions, with the spreads that their errors have shown."""
@@ -165,9 +178,15 @@ class Predictor(NamedTuple):
         below, above = np.maximum(np.minimum(spreads, widest), least)
         return Expectation(actual, mean, below, above, least)
 
-    def blame(self, batch: Batch, wild: Bools) -> tuple[Bools, Expectation]:
-        """The cells to set aside, and every cell's forecast from the others."""
-        aside, forecast = wild.copy(), self.forecast(batch, wild)
+    def blame(
+        self, batch: Batch, wild: Bools, known: tuple[Bools, Expectation] | None = None
+    ) -> tuple[Bools, Expectation]:
+        """The cells to set aside, and every cell's forecast from the others.
+
+        `known` is a forecast with other cells aside, which is revised in place.
+        """
+        aside, forecast = known or (wild, self.forecast(batch, wild))
+        aside, every = aside.copy(), np.arange(len(wild))
         scores = forecast.scores()
 
         def scores_without(rows: Ints, cells: Bools) -> Floats:
@@ -186,6 +205,7 @@ class Predictor(NamedTuple):
                 best = np.where(aside[rows], scores[rows], np.inf).argmin(axis=1)
                 update(rows, aside[rows] & (np.arange(aside.shape[1]) != best[:, None]))
 
+        update(every, wild)
         # Where all fits without a wild cell, trusting that cell could only extrapolate.
         trust_those_that_fit(np.flatnonzero(aside.any(axis=1) & (scores.max(axis=1) > ODD_SCORE)))
         # Wild cells may fit only together, as a huge part and its total do.
@@ -194,7 +214,7 @@ class Predictor(NamedTuple):
             allowed = np.maximum(np.where(aside[rows], 0, scores[rows] + 1), ODD_SCORE)
             fit = (scores_without(rows, none) <= allowed).all(axis=1)
             update(rows[fit], none[fit])
-        update(np.arange(len(aside)), set_aside(scores_without, scores, aside, MAX_BLAMED))
+        update(every, set_aside(scores_without, scores, aside, MAX_BLAMED))
         trust_those_that_fit(np.flatnonzero(aside.sum(axis=1) > 1))
         return aside, forecast
 
@@ -218,7 +238,7 @@ class Glance(NamedTuple):
     def forecast(self, features: Floats) -> Expectation:
         """NaN throughout a row that lacks a cell."""
         joint, wanted = self.predictor.joint, self.predictor.wanted
-        flat, weights = features.reshape(len(features), -1).T, joint.to_residual[:, wanted].T
+        flat, weights = flattened(features), joint.to_residual[:, wanted].T
         actual = flat[wanted].T
         mean = actual - (weights @ flat).T + weights @ joint.gaussian.mean
         mean = np.clip(mean, *self.predictor.limits[:2], out=mean)
@@ -229,19 +249,25 @@ class Glance(NamedTuple):
 
 
 class _Errors(NamedTuple):
-    """One column's usable cells, each as (N_BASES, rows)."""
+    """One column's usable cells, on one basis or with a line for each."""
 
-    mean: Floats
+    fitted: Floats
     residual: Floats
     std: Floats
+
+    @classmethod
+    def of(cls, actual: Floats, mean: Floats, fitted: Floats, variance: Floats) -> "_Errors":
+        return cls(fitted, actual - mean, np.sqrt(variance))
 
 
 def calibrate(
     bases: Bases, joint: Joint, batch: Batch, standard: Floats, aside: Bools, limits: Floats
-) -> Predictor:
-    wanted = np.arange(standard.shape[1] * N_BASES)
-    predicted = joint.predict(batch.features, batch.absent(aside), batch.is_learned, wanted)
-    means, variances, fitted = (each.T.reshape(-1, N_BASES, len(standard)) for each in predicted)
+) -> tuple[Predictor, Expectation]:
+    """Also gives the forecast for these rows, with these cells aside."""
+    wanted = np.arange(standard.shape[1] * N_BASES).reshape(-1, N_BASES)
+    means, variances, fitted = joint.predict(
+        batch.features, batch.absent(aside), batch.is_learned, wanted
+    )
     usable = ~np.isnan(standard) & ~(bases.wild(standard) & aside)
     n_columns = standard.shape[1]
     basis, floor = np.zeros(n_columns, dtype=np.intp), np.full(n_columns, MIN_SPREAD)
@@ -249,20 +275,23 @@ def calibrate(
     is_weak = np.zeros(n_columns, dtype=bool)
     for column in np.flatnonzero(usable.any(axis=0)).tolist():
         rows = np.flatnonzero(usable[:, column])
-        values, actual = standard[rows, column], batch.features[rows, column].T
-        mean, std = means[column].take(rows, axis=1), np.sqrt(variances[column].take(rows, axis=1))
-        errors = _Errors(fitted[column].take(rows, axis=1), actual - mean, std)
+        values, each = standard[rows, column], (batch.features, means, fitted, variances)
         differs = np.abs(values - quantile(values, 0.5)) > 1e-9
         # A mostly tied column has no shape that a curve could follow.
-        is_tied = differs.mean() < 0.5
-        best = basis[column] = 0 if is_tied else _best_basis(bases, column, values, errors)
-        residual = errors.residual[best]
-        spreads[column] = learn_spread(errors.mean[best], residual / std[best])
+        if not (is_tied := differs.mean() < 0.5):
+            errors = _Errors.of(*(part[column].take(rows[:CHOICE_ROWS], axis=-1) for part in each))
+            basis[column] = _best_basis(bases, column, values[:CHOICE_ROWS], errors)
+        actual, *predicted = (part[column, basis[column]].take(rows) for part in each)
+        mean, residual, std = _Errors.of(actual, *predicted)
+        [spreads[column]], _ = learn_spreads(mean[None], (residual / std)[None])
         floor[column] += _tie_floor(values, np.abs(residual), differs & is_tied)
-        is_weak[column] = not is_tied and _is_weak(actual[best], residual)
-    limits = bases.expand(limits)[:, np.arange(n_columns), basis]
-    limits = np.where(is_weak, limits, np.array([[-np.inf], [np.inf]] * 2))
-    return Predictor(bases, joint, basis, tuple(spreads), floor, limits)
+        is_weak[column] = not is_tied and _is_weak(actual, residual)
+    chosen = np.arange(n_columns), basis
+    limits = np.where(is_weak, bases.expand(limits)[chosen].T, [[-np.inf], [np.inf]] * 2)
+    predictor = Predictor(bases, joint, basis, tuple(spreads), floor, limits)
+    return predictor, predictor.spread_out(
+        *(part[chosen].T for part in (batch.features, means, variances))
+    )
 
 
 def _is_weak(actual: Floats, residual: Floats) -> bool:
@@ -271,12 +300,8 @@ def _is_weak(actual: Floats, residual: Floats) -> bool:
 
 
 def _best_basis(bases: Bases, column: int, values: Floats, errors: _Errors) -> int:
-    mean, residual, std = (each[:, :CHOICE_ROWS] for each in errors)
-    slope = bases.slope(values[:CHOICE_ROWS], column).T
-    factors = [
-        learn_spread(mean[i], residual[i] / std[i]).sides(mean[i]).mean(axis=0)
-        for i in range(N_BASES)
-    ]
+    (mean, residual, std), slope = errors, bases.slope(values, column)
+    _, factors = learn_spreads(mean, residual / std)
     width = np.maximum(
         std * factors, np.maximum(STEP_SHARE * bases.step[column] * slope, MIN_SPREAD)
     )
