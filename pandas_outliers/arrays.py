@@ -44,6 +44,11 @@ def subsample(count: int, most: int, seed: int = 0) -> Ints:
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
 
 
+def distinct(ids: Ints) -> Ints:
+    """As `np.unique`, which hashes integers unless it counts them, at up to 80 times the cost."""
+    return np.unique(ids, return_counts=True)[0]
+
+
 def as_float(number: Any) -> float:
     """Infinite where an integer is too large for a float."""
     try:

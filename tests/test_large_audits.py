@@ -165,3 +165,30 @@ def test_an_exchange_at_the_end_of_the_data_is_not_sure():
     stars = pd.DataFrame(bright[:, None] + [1, 0, -0.5] + rng.normal(0, 0.02, (2001, 3)))
     stars.iloc[[5, -1], [0, 1]] = stars.iloc[[5, -1], [1, 0]].to_numpy()
     assert {row for row, _ in errors(stars)} == {5}
+
+
+def coded_survey(rows=1000, pairs=15):
+    """Each answer is also stored under another coding."""
+    answers = np.random.default_rng(0).integers(1, 6, (rows, pairs))
+    recoded = pd.DataFrame(60 - 10 * answers).add_prefix("points")
+    return pd.DataFrame(answers).add_prefix("q").join(recoded).join(parcels(rows))
+
+
+def test_many_related_levels_are_judged_by_votes_beside_the_measurements():
+    frame = coded_survey()
+    expected = slip(frame, 7, "weight")
+    for i in range(15):
+        frame.loc[10 + i, f"q{i}"] = frame.loc[10 + i, f"q{i}"] % 5 + 1
+    for rule in "audit", coded_survey().outliers.fit("audit"):
+        assert errors(frame, rule) == expected
+        flags = frame.outliers.detect(rule)
+        assert np.flatnonzero(flags.any(axis=1)).tolist() == [7, *range(10, 25)]
+        assert all(flags.loc[10 + i, [f"q{i}", f"points{i}"]].any() for i in range(15))
+
+
+@pytest.mark.parametrize("wrong", [np.inf, 1e200, -999])
+def test_a_far_value_among_voted_levels_is_clipped_into_its_column(wrong):
+    frame = coded_survey().astype(float)
+    frame.loc[3, "q0"] = wrong
+    assert np.argwhere(frame.outliers.audit()).tolist() == [[3, 0]]
+    assert 1 <= frame.outliers.clip("audit").loc[3, "q0"] <= 5

@@ -18,6 +18,7 @@ LONG = {
     "normal": normal(210_000),
     "tied": normal(210_000).round(),
     "sorted, with codes": np.r_[[-999] * 9000, np.sort(np.exp(normal(210_000))), 1e9],
+    "a heap at one end": np.maximum(normal(210_000), -1),
     "not all finite": np.r_[[-np.inf] * 5000, np.nan, np.inf, normal(210_000)],
 }
 
@@ -58,12 +59,17 @@ def test_dask_warns_of_a_code_too():
         assert (dd.from_pandas(AGES, 2).outliers.clip().compute()["age"][:100] == 45).all()
 
 
-@pytest.mark.parametrize("shape", ["normal", "sorted", "ties", "infinite"])
+@pytest.mark.parametrize("shape", ["normal", "sorted", "ties", "infinite", "cycle", "sparse"])
 def test_the_quantiles_of_a_long_column_are_exact(shape):
     values = np.random.default_rng(0).normal(size=300_001)
     values = {"sorted": np.sort(values), "ties": values.round()}.get(shape, values)
     if shape == "infinite":
         values[::7], values[::11], values[::13] = -np.inf, np.inf, np.nan
+    # The sample has every 33rd value, so these two mislead it.
+    if shape == "cycle":
+        values[::33] += 10
+    if shape == "sparse":
+        values[33::33] = np.nan
     for fractions in (0.25, 0.5, 0.75), (0, 0.01, 0.5, 0.501, 1):
         expected = np.quantile(values[np.isfinite(values)], fractions)
         np.testing.assert_allclose(Whole(values).quantiles(*fractions)[:, 0], expected, 1e-14)

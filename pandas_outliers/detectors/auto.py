@@ -229,6 +229,8 @@ def _in_column(
     """With codes named. `clip` gives those the median, and other cells the nearest good value."""
     found = beyond(fence, column, options, "auto", "extreme", groups)
     column = found.column
+    if not found.mask.any():
+        return found
 
     @cache
     def samples() -> Ints:

@@ -119,6 +119,8 @@ class Findings:
     audit: object = None
     # The findings that were merged into these.
     parts: Sequence["Findings"] = ()
+    # The findings that these were `changed` from.
+    earlier: "Findings | None" = None
 
     @classmethod
     def of_rows(cls, mask: Bools, rule: str, kind: str, **parts: Any) -> "Findings":
@@ -165,10 +167,8 @@ class Findings:
 
     def changed(self, **parts: Any) -> "Findings":
         """With these parts in place of its own. The others are still worked out only on demand."""
-        own, new = {name: vars(self)[name] for name in _FIELDS}, object.__new__(Findings)
-        pending = {name: partial(_part_of, self, name) for name in _LAZY if callable(own[name])}
-        vars(new).update(own, **pending | parts)
-        return new
+        own = {name: getattr(self, name) for name in _EAGER}
+        return Findings(**own | _INHERITED | parts, earlier=self)
 
     def objected(self, is_meant: Bools, why: str) -> "Findings":
         """With an objection to the repairs among these flags that have none yet."""
@@ -191,12 +191,12 @@ class Findings:
         return self.changed(mask=mask, **{n: partial(kept, n) for n in (*_PER_FLAG, "clipped")})
 
 
-_FIELDS = [each.name for each in fields(Findings)]
-_LAZY = [name for name, part in vars(Findings).items() if isinstance(part, Lazy)]
+def _inherited(name: str, found: Findings) -> Any:
+    return getattr(found.earlier, name)
 
 
-def _part_of(found: Findings, name: str, _: Findings) -> Any:
-    return getattr(found, name)
+_INHERITED = {k: partial(_inherited, k) for k, x in vars(Findings).items() if isinstance(x, Lazy)}
+_EAGER = [each.name for each in fields(Findings) if each.name not in (*_INHERITED, "earlier")]
 
 
 def _as_array(part: Any) -> Any:

@@ -120,7 +120,7 @@ class Usual:
         if not filled or self.counts is None:
             return ""
         column = column.read_as(self.type)
-        if not self.has_levels and not _has_one_value(column.whole):
+        if not self.has_levels and not column.whole.is_constant:
             return self._moved(column, groups, places)
         counts, now, levels = Counter[str](), Counter[str](), _levels(column.whole)
         for _, value, count in self.counts[self.counts["group"].isin(learned)].to_numpy():
@@ -207,11 +207,6 @@ def _is_filled(column: Column) -> Bools:
         return column.series.notna().to_numpy()
     is_filled: Bools = column.levels.per_row([not is_blank(x) for x in column.levels.values], False)
     return is_filled.astype(bool)
-
-
-def _has_one_value(column: Column) -> bool:
-    """Far cheaper than counting a measurement's values."""
-    return bool(np.fmin.reduce(column.values) == np.fmax.reduce(column.values))
 
 
 def _levels(column: Column) -> Levels:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..detectors.detection import Detection
-from ..stats.spreads import robust_scale
+from ..stats.spreads import quantile_of_sorted, robust_scale
 from . import marks, parts, words
 from .axis import Axis, axis_for
 from .counts import level_bars
@@ -47,8 +47,8 @@ def box(detection: Detection, canvas: Canvas) -> None:
             ax.yaxis.set_visible(False)
             ax.spines["left"].set_visible(False)
             continue
-        keys = [", ".join(str(values[g]) for values in groups.keys.values) for g in chosen]
-        _name_boxes(ax, keys, lines)
+        keys = groups.keys.texts()
+        _name_boxes(ax, [keys[group] for group in chosen], lines)
         ax.set_ylabel(words.short(", ".join(map(str, groups.keys.names))), parse_math=False)
     parts.name_panels(canvas, shown)
 
@@ -101,7 +101,7 @@ def _box(
         return []
     values, flagged = np.sort(points[usable]), points[usable & part.flagged]
     ordinary = points[usable & ~part.flagged]
-    first, median, third = np.quantile(values, [0.25, 0.5, 0.75])
+    first, median, third = quantile_of_sorted(values, [0.25, 0.5, 0.75])
     reach = _WHISKER_IQRS * (third - first)
     is_near = (ordinary >= first - reach) & (ordinary <= third + reach)
     defaults = {"color": marks.DATA, "height": _BOX, "zorder": 2}

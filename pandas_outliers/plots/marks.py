@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.collections import PathCollection, PolyCollection
 
-from ..arrays import Bools, Floats, Ints, subsample
+from ..arrays import Bools, Floats, Ints, distinct, subsample
 
 # The panel is divided into square cells of this many points. Other lengths are in cells.
 _CELL = 2
@@ -316,7 +316,7 @@ def plain_points(ax: Any, x: Floats, y: Floats, flagged: Bools, style: Mapping[s
     rows = np.flatnonzero(~flagged & np.isfinite(x) & np.isfinite(y))
     if len(rows) > _MOST_PLAIN_POINTS:
         edges = [np.argpartition(v[rows], [200, -200])[np.r_[:200, -200:0]] for v in (x, y)]
-        rows = rows[np.unique(np.concatenate([subsample(len(rows), _MOST_PLAIN_POINTS), *edges]))]
+        rows = rows[distinct(np.concatenate([subsample(len(rows), _MOST_PLAIN_POINTS), *edges]))]
     is_dense = len(rows) > 2000
     defaults = {"s": 5 if is_dense else 16, "color": DATA, "alpha": 0.3 if is_dense else 0.65}
     ax.scatter(x[rows], y[rows], **styled(defaults | {"linewidth": 0}, style))

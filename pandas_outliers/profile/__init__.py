@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from .digits import Digits
 _SHORT = 100_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Profile:
     """The column knows its role and its numbers. This adds what takes statistics, by group."""
 
@@ -26,6 +27,8 @@ class Profile:
     groups: Groups
     # The profile of the column before some of its cells were hidden, if it has one.
     whole: "Profile | None"
+    # Set by `learn_bounds`, which serves several columns at once.
+    _bounds: AutoBounds | None = None
 
     @classmethod
     def of(cls, column: Column, table: Table) -> "Profile":
@@ -44,12 +47,12 @@ class Profile:
         """The finite values of each group."""
         return by_group(self.column.values, self.groups).count
 
-    @cached_property
+    @property
     def bounds(self) -> AutoBounds:
         """Where the ordinary values end."""
-        learn_bounds([self])
-        learned: AutoBounds = vars(self)["bounds"]
-        return learned
+        if self._bounds is None:
+            learn_bounds([self])
+        return cast(AutoBounds, self._bounds)
 
     @cached_property
     def codes(self) -> KnownCodes:
@@ -76,9 +79,9 @@ class Profile:
 def learn_bounds(profiles: Sequence[Profile]) -> None:
     """For several columns of a table at once, which is faster than asking each."""
     new = []
-    for profile in (each for each in profiles if "bounds" not in vars(each)):
+    for profile in (each for each in profiles if each._bounds is None):
         if profile.whole and profile._hides_only_far_values(profile.whole):
-            vars(profile)["bounds"] = profile.whole.bounds
+            profile._bounds = profile.whole.bounds
         else:
             new.append(profile)
     columns, options = [each.column for each in new], [each.options for each in new]
@@ -86,4 +89,4 @@ def learn_bounds(profiles: Sequence[Profile]) -> None:
     for profile, (bounds, counts) in zip(new, learned, strict=True):
         # The codes were sought before they were hidden.
         own = replace(bounds, **profile.whole.bounds.codes._asdict()) if profile.whole else bounds
-        vars(profile).update(bounds=own, counts=counts)
+        profile._bounds, profile.counts = own, counts

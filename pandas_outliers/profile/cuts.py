@@ -202,11 +202,16 @@ def cut_signs(sides: Sides, kept: Cut) -> Cut:
     if not is_relevant.any():
         return kept
     count = sides.values.count - kept.beyond.sum(axis=0)
-    is_relevant &= sides.values.count >= FEWEST_FOR_A_SIGN
+    most = np.maximum(_MOST_NEGATIVE_SHARE * count, _MOST_NEGATIVES)
+    # Most columns with negatives have more than those few, and of several sizes.
+    [next_one] = sides.values.at((kept.beyond[0] + most).astype(np.intp)[None])
+    is_relevant &= (next_one >= 0) | (next_one == -kept.inner[0])
+    if not (is_relevant := is_relevant & (sides.values.count >= FEWEST_FOR_A_SIGN)).any():
+        return kept
     past_negatives, past_zeros = _starts(sides, kept)
 
     negatives = past_negatives.kept.beyond[0] - kept.beyond[0]
-    is_few = negatives <= np.maximum(_MOST_NEGATIVE_SHARE * count, _MOST_NEGATIVES)
+    is_few = negatives <= most
     is_lone = is_relevant & _is_lone_negative(sides, past_negatives, negatives)
     are_apart = is_relevant & is_few & past_negatives.stands_apart(_NEGATIVE_GAP)
     kept = past_negatives.kept.where((negatives > 0) & (are_apart | is_lone), kept)

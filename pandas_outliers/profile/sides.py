@@ -80,14 +80,11 @@ class Sides:
     def of(cls, values: Reducer) -> Self:
         last = values.count - 1
         outer = np.floor(np.minimum(values.count / _FEWEST_TO_SPARE_ONE, 1 + _OUTER_SHARE * last))
-        found = values.between_ranks(
-            np.array([outer, 0.25 * last, 0.5 * last, 0.75 * last, last - outer])
-        )
-        quartiles, body = found[1:-1], OUTWARD * found[[0, -1]]
+        quartiles = values.between_ranks(np.multiply.outer([0.25, 0.5, 0.75], last))
         median = OUTWARD * quartiles[1]
         longest = values.count.max(initial=0)
         ends, repeats = values.ends(min(max(longest + 1, _FEWEST_END_VALUES), _END_VALUES))
-        ends = ends * OUTWARD
+        ends, body = ends * OUTWARD, OUTWARD * values.between_ranks(np.array([outer, last - outer]))
         # Gaps inside the nearer quartile are of no interest, unless ties make its distance zero.
         start = np.diff(quartiles, axis=0).min(axis=0) + 0 * median
         is_tied = start <= values.noise * np.abs(median)
@@ -173,7 +170,7 @@ def at_depth(values: Reducer, depths: Floats) -> Floats:
 
 
 def _picked(many: Any, places: Ints) -> Any:
-    """`np.take_along_axis` on the first axis, at a third of its cost for few samples."""
+    """`np.take_along_axis` on the first axis, without its cost of building the indices."""
     return many[places, _SIDES, np.arange(many.shape[-1])]
 
 

@@ -1,6 +1,5 @@
 """Bounds on one or more samples, and how a column's values are compared with them."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -79,11 +78,8 @@ class Fence:
     def split(self, count: int) -> list[Self]:
         """Into so many parts of equal length."""
         arrays, size = self._arrays(), len(self.lower) // max(count, 1)
-        parts = [copy.copy(self) for _ in range(count)]
-        for i, part in enumerate(parts):
-            own = np.s_[..., i * size : (i + 1) * size]
-            vars(part).update({name: array[own] for name, array in arrays.items()})
-        return parts
+        parts = (np.s_[..., i * size : (i + 1) * size] for i in range(count))
+        return [type(self)(**vars(self) | {k: v[own] for k, v in arrays.items()}) for own in parts]
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:

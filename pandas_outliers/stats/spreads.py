@@ -64,8 +64,11 @@ def _as_arrays(pairs: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
 
 def quantile(values: Floats, shares: ArrayLike) -> Floats:
     """`np.quantile` along the last axis, at a tenth of its cost on short arrays."""
-    ordered = np.sort(values)
-    rank = np.asarray(shares) * (values.shape[-1] - 1)
+    return quantile_of_sorted(np.sort(values), shares)
+
+
+def quantile_of_sorted(ordered: Floats, shares: ArrayLike) -> Floats:
+    rank = np.asarray(shares) * (ordered.shape[-1] - 1)
     below, above = ordered[..., np.floor(rank).astype(int)], ordered[..., np.ceil(rank).astype(int)]
     found: Floats = below + (above - below) * (rank % 1)
     return found

@@ -100,6 +100,13 @@ class Column(StoredColumn):
         return not self.is_time and self._holds_only_flags and self.facts.has_both_flags
 
     @property
+    def is_constant(self) -> bool:
+        """Whether the cells that are present have one value."""
+        if not self.holds_numbers:
+            return bool(self.series.nunique() == 1)
+        return bool(np.fmin.reduce(self.values) == np.fmax.reduce(self.values))
+
+    @property
     def is_key(self) -> bool:
         """Whether it is an identifier that several rows share, as the visits of one person do."""
         return self.role == "identifier" and self.levels.are_repeated

@@ -54,6 +54,10 @@ class Keys:
         pairs = zip(self.names, self.values, strict=True)
         return ", ".join(f"{name} {values[group]}" for name, values in pairs)
 
+    def texts(self) -> list[str]:
+        """Each group's key, without the names."""
+        return [", ".join(map(str, key)) for key in zip(*self.values, strict=True)]
+
     def refuse_names(self, taken: Collection[str], verb: str) -> None:
         """Raise if a key is named like one of the columns that the verb puts beside it."""
         if clashes := [name for name in self.names if name in taken]:

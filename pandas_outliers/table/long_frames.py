@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, as_list
+from ..arrays import Floats, as_list, distinct
 from ..errors import warn
 from .column import Column
 from .table import Table
@@ -138,9 +138,8 @@ def _separating_key(table: Table) -> Hashable | None:
         if name is None or key.dtype.kind == "f" or not pd.api.types.is_hashable(key[0]):
             continue
         ids, levels = key.take(rows).factorize(use_na_sentinel=False)
-        distinct = len(np.unique(moment * len(levels) + ids))
         # In a panel, most series are present at most times.
         is_panel = len(levels) <= 2 * np.bincount(moment).max()
-        if is_panel and distinct >= (1 - _FEW_REPEATS) * len(rows):
+        if is_panel and len(distinct(moment * len(levels) + ids)) >= (1 - _FEW_REPEATS) * len(rows):
             found[name] = len(levels)
     return min(found, key=found.__getitem__, default=None)

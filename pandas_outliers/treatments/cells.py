@@ -220,7 +220,7 @@ def warn_of_large_changes(
             continue
         count -= int(np.count_nonzero(result.trusted))
         cells = treated if isinstance(treated, pd.Series) else treated.iloc[:, column.position]
-        if count and _is_constant(Column(cells, None, 0)) and not _is_constant(column):
+        if count and Column(cells, None, 0).is_constant and not column.is_constant:
             constant.append(column.name)
         elif count > SHARE_WORTH_A_WARNING * present:
             shares.append(f"{count / present:.0%} of {column.name!r}")
@@ -247,9 +247,3 @@ def _is_flat(result: Findings) -> bool:
     column, kept = result.column, ~result.mask[:_FIRST_CELLS]
     cells = column.values if column.holds_numbers else column.series.array
     return len(set(cells[:_FIRST_CELLS][kept & ~pd.isna(cells[:_FIRST_CELLS])])) <= 1
-
-
-def _is_constant(column: Column) -> bool:
-    if not column.holds_numbers:
-        return bool(column.series.nunique() == 1)
-    return bool(np.fmin.reduce(column.values) == np.fmax.reduce(column.values))

@@ -49,8 +49,7 @@ class _Sharing(NamedTuple):
 
     @classmethod
     def of(cls, keys: Keys) -> "_Sharing":
-        texts = [", ".join(map(str, key)) for key in zip(*keys.values, strict=True)]
-        levels = pd.Series(texts, dtype=object).astype("category")
+        levels = pd.Series(keys.texts(), dtype=object).astype("category")
         return cls(_GroupLabel(", ".join(map(str, keys.names))), levels, {})
 
     def as_one_group(self, table: Table, places: Ints) -> Table:

@@ -210,7 +210,7 @@ class Repairer:
     def _crossed(self, rows: Floats, cells: Cells) -> Ints:
         """The row and the columns of two misfits that could each stand in the other's column."""
         columns = np.array(list(self.digits), dtype=np.intp)
-        at = np.flatnonzero((cells.scores[:, columns] > self.threshold).any(axis=1))
+        at = np.flatnonzero((cells.scores > self.threshold)[:, columns].any(axis=1))
         values, scores = rows[at][:, columns], cells.scores[at][:, columns]
         is_misfit = scores > GROSS_SCORE
         for i, digits in enumerate(self.digits.values()):

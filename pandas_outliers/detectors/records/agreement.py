@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...arrays import Bools, Floats, Ints, Objects, subsample
+from ...arrays import Bools, Floats, Ints, Objects, distinct, subsample
 from ...table import Column
 from .. import wording
 from .base import last_digit
@@ -89,7 +89,7 @@ class Agreement:
         """Those of these distinct rows that agree with another in all but a few columns."""
         parts = range(min(len(columns), _WIDE))
         others = ([c for i, c in enumerate(columns) if i % _WIDE != part] for part in parts)
-        return np.unique(np.concatenate([np.ravel(self.repeats(each, rows)) for each in others]))
+        return distinct(np.concatenate([np.ravel(self.repeats(each, rows)) for each in others]))
 
     def chances(self, columns: Sequence[Column], repeats: Repeats) -> Floats:
         """For each row, how many others would agree with it in these columns by chance.
@@ -100,8 +100,8 @@ class Agreement:
         varying = (column for column in columns if self.variety(column) > 1)
         columns = sorted(varying, key=self.variety, reverse=True)[:_MOST_COLUMNS]
         is_wide = len(columns) >= _WIDE and len(repeats.rows) <= BY_CHANCE * len(self.rows)
-        distinct = np.setdiff1d(self.rows, repeats.rows, assume_unique=True)
-        sample = distinct[subsample(len(distinct), _SAMPLE)]
+        unrepeated = np.setdiff1d(self.rows, repeats.rows, assume_unique=True)
+        sample = unrepeated[subsample(len(unrepeated), _SAMPLE)]
         sampled = [_ids(column, sample) for column in columns]
         chances = np.full(len(self.rows), float(len(self.rows)))
         for column, ids, news in zip(columns, sampled, _news(sampled), strict=True):

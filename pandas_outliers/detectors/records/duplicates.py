@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ...arrays import Bools, Ints
+from ...arrays import Bools, Ints, distinct
 from ...table import Column, Table
 from ...table.long_frames import is_regular, with_times
 from ...table.roles import is_named_as_key, may_return
@@ -146,7 +146,7 @@ class _Records:
 
     def _in(self, repeats: Repeats, what: str) -> Found:
         differ = ~np.isin(
-            repeats.rows, self.agreement.repeats(self.fields, np.unique(repeats)).rows
+            repeats.rows, self.agreement.repeats(self.fields, distinct(np.ravel(repeats))).rows
         )
         yield repeats.where(differ), f"in {what}, but not in all else"
         yield repeats.where(~differ), "exactly"

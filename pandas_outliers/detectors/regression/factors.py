@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from ...arrays import Bools, Floats, Ints, Objects, Rows
+from ...arrays import Bools, Floats, Ints, Objects, Rows, distinct
 from ...table import Column, Table
 from .offsets import keeping_digits
 
@@ -48,12 +48,12 @@ class Categories:
 
     def levels(self) -> LevelPositions:
         """Those that occur."""
-        present = np.unique(self.ids)
+        present = distinct(self.ids)
         return {name: i for i, name in enumerate(self.names[present[present >= 0]])}
 
     def positions_in(self, levels: LevelPositions) -> Ints:
         """-1 for a cell that is missing, or of another level."""
-        present = np.unique(self.ids)
+        present = distinct(self.ids)
         known = [levels.get(self.names[i], -1) if i >= 0 else -1 for i in present.tolist()]
         return np.array(known, dtype=np.intp)[present.searchsorted(self.ids)]
 

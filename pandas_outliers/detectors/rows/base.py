@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints, Rows
+from ...arrays import Bools, Floats, Ints, Rows, distinct
 from ...errors import TooFewRows, one_warning
 from ...options import Number, Share
 from ...stats.blame import Blame
@@ -172,7 +172,7 @@ def _zeros(rows: Floats) -> Floats:
 
 
 def _count_varying(levels: Ints) -> int:
-    return sum(len(np.unique(column[column >= 0])) > 1 for column in levels.T)
+    return sum(len(distinct(column[column >= 0])) > 1 for column in levels.T)
 
 
 def _blame(numbers: Floats, is_ordinary: Bools) -> Blame:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
-from ...arrays import Ints
+from ...arrays import Ints, distinct
 
 # Spaces and invisible marks, except between digits, where "1 1/2" is not "11/2".
 _SPACING = re.compile(r"(?<!\d)[\s\u200b\ufeff]+|[\s\u200b\ufeff]+(?![\d\s])")
@@ -199,8 +199,8 @@ class NearbyIndex:
             for step in range(_PER_HASH)
             if (is_hit := first + step < last).any()
         ]
-        distinct = np.unique(np.concatenate(pairs)).tolist() if pairs else []
-        return [divmod(pair, self._size) for pair in distinct]
+        found = distinct(np.concatenate(pairs)).tolist() if pairs else []
+        return [divmod(pair, self._size) for pair in found]
 
     def _hashes(self, texts: Sequence[str]) -> tuple[Any, Ints]:
         """The hash of each text whole and without each character, and the text that each is of."""

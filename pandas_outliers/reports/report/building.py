@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Bools, Ints, subsample
+from ...arrays import Bools, Ints, distinct, subsample
 from ...detectors.detection import Detection
 from ...detectors.kinds import CHANGED, ERROR, SUSPECT, UNUSUAL
 from ...detectors.rows.ensemble import EnsembleFlags
@@ -101,7 +101,7 @@ def _strange_rows(
         return rows[:0], {}, []
     if len(table) > _MOST_ROWS_COMPARED:
         worst = np.argsort(-detection.row_scores(), kind="stable")[: _SAMPLED_ROWS // 100]
-        rows = np.union1d(subsample(len(table), _SAMPLED_ROWS), worst)
+        rows = distinct(np.r_[subsample(len(table), _SAMPLED_ROWS), worst])
         remarks = [
             f"Strange rows were sought among {len(rows):,} of the rows. "
             "df.outliers.ensemble() judges them all."

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,9 @@ _END_SHARES = (0.08, 0.002)
 _PROBED, _FEW_DISTINCT = 1000, 200
 _MOST_ROUNDS = 3
 
-_ROWS_PER_SAMPLED, _MOST_SAMPLED = 32, 2**15
-# In standard errors of the sample's quantile, so that about one in 15,000 is missed.
-_MARGIN = 4
+_ROWS_PER_SAMPLED, _MOST_SAMPLED = 32, 2**16
+# In standard errors of the sample's quantile, so that about one in 1,000 is missed.
+_MARGIN = 3.3
 
 
 class Whole(Reducer):
@@ -50,7 +51,9 @@ class Whole(Reducer):
     @cached_property
     def _sorts_quickly(self) -> bool:
         count = len(self._values)
-        return count < _SORT_BELOW or len(set(self._values[:: count // _PROBED])) < _FEW_DISTINCT
+        return (
+            count < _SORT_BELOW or len(np.unique(self._values[:: count // _PROBED])) < _FEW_DISTINCT
+        )
 
     def in_order(self) -> Floats:
         self._sort()
@@ -64,19 +67,18 @@ class Whole(Reducer):
             offsets = values - centre
             return np.abs(offsets, out=offsets)
 
-        found = self._without_a_copy(self._in_range(ranks).T, distances)
+        bands = _Bands.around(self._column, ranks.T / max(self.count[0], 1), distances)
+        found = bands.at(self._in_range(ranks).T) if bands else None
         return Whole(distances(self._values)).at(ranks) if found is None else found.T
 
     def quantiles(self, *fractions: float) -> Floats:
-        ranks = np.multiply.outer(fractions, self.count - 1)
-        pairs = self._in_range(np.floor(ranks).astype(np.intp) + np.arange(2))
-        if (found := self._without_a_copy(pairs, np.asarray)) is None:
-            return super().quantiles(*fractions)
-        return np.asarray(found[:, :1] + (found[:, 1:] - found[:, :1]) * (ranks % 1))
-
-    def _without_a_copy(self, ranks: Ints, view: Callable[[Floats], Floats]) -> Floats | None:
-        count = int(self.count[0])
-        return at_close_ranks(self._column, count, ranks, view) if count > _SAMPLE_ABOVE else None
+        if bands := _Bands.around(self._column, np.array(fractions)[:, None], np.asarray):
+            self.count = np.array([bands.finite])
+            ranks = np.multiply.outer(fractions, self.count - 1)
+            found = bands.at(self._in_range(np.floor(ranks).astype(np.intp) + np.arange(2)))
+            if found is not None:
+                return np.asarray(found[:, :1] + (found[:, 1:] - found[:, :1]) * (ranks % 1))
+        return super().quantiles(*fractions)
 
     def _moments(self, scale: float) -> tuple[Floats, Floats]:
         column = self._column if scale == 1 else self._column * scale
@@ -98,7 +100,7 @@ class Whole(Reducer):
         if self._sorts_quickly:
             self._sort()
         if not self._is_sorted:
-            self._place(sorted(set(ranks.ravel().tolist())))
+            self._place(ranks.ravel().tolist())
         return self._values[ranks]
 
     def count_under(self, edges: Floats) -> Ints:
@@ -122,7 +124,10 @@ class Whole(Reducer):
         for share in _END_SHARES:
             depth = int(share * len(self._values))
             self.at(np.array([[depth], [len(self._values) - 1 - depth]]))
-        return super().ends(most)
+        outer = np.sort(np.concatenate([self._values[:depth], self._values[-depth:]]))
+        values, counts = ends_of_sorted(outer, np.array([2 * depth]), most)
+        # A heap at one end may reach further in.
+        return (values, counts) if counts.sum(axis=0).max() < depth else super().ends(most)
 
     def _sort(self) -> None:
         if not self._is_sorted:
@@ -130,19 +135,17 @@ class Whole(Reducer):
             self._is_sorted = True
 
     def _place(self, ranks: list[int]) -> None:
-        # One rank at a time, the middle first: NumPy vectorises only single-rank partitions, and
-        # each narrows the stretch that the next must search.
-        if not ranks:
-            return
-        middle = len(ranks) // 2
-        rank = ranks[middle]
-        after = bisect_left(self._placed, rank)
-        if rank not in self._placed:
+        # One rank at a time, since NumPy vectorises only single-rank partitions. Each narrows the
+        # stretch that the next must search, and does so most from the middle.
+        left = set(ranks).difference(self._placed)
+        while left:
             fences = [-1, *self._placed, len(self._values)]
-            _select(self._values[fences[after] + 1 : fences[after + 1]], rank - fences[after] - 1)
+            after = bisect_left(self._placed, min(left))
+            low, high = fences[after : after + 2]
+            rank = min((x for x in left if x < high), key=lambda x: abs(2 * x - low - high))
+            _select(self._values[low + 1 : high], rank - low - 1)
             insort(self._placed, rank)
-        self._place(ranks[:middle])
-        self._place(ranks[middle + 1 :])
+            left.remove(rank)
 
 
 def _sums_around(column: Floats, centre: float) -> tuple[int, float, float]:
@@ -166,32 +169,51 @@ def _select(values: Floats, rank: int) -> None:
         values[rank], values[extreme] = values[extreme], values[rank]
 
 
-def at_close_ranks(
-    column: Floats, count: int, ranks: Ints, view: Callable[[Floats], Floats]
-) -> Floats | None:
-    """Order statistics of the `count` finite values of `view(column)`. A line's ranks are close.
+class _Bands(NamedTuple):
+    """A long column's values near some quantiles, found in one read and without a copy.
 
-    As in Floyd and Rivest's selection, a sample tells between which two values a rank lies, and
-    only those between need sorting. None where the sample proves misleading.
+    As in Floyd and Rivest's selection, a sample tells between which two values a quantile lies, and
+    only those between need sorting.
     """
-    size = min(count // _ROWS_PER_SAMPLED, _MOST_SAMPLED)
-    sample = view(column[np.sort(np.random.default_rng(0).integers(len(column), size=size))])
-    if not len(sample := np.sort(sample[np.isfinite(sample)])):
-        return None
-    shares = np.c_[ranks.min(axis=1), ranks.max(axis=1)] / count
-    shares += _MARGIN * np.sqrt(shares * (1 - shares) / len(sample)) * [-1, 1]
-    bands = sample.take((shares * len(sample)).astype(np.intp), mode="clip")
-    under, between = np.zeros(len(bands), np.intp), []
-    # With smaller blocks, threads would mostly wait for each other.
-    for block in blocks(len(column), 4 * CACHED_VALUES):
-        values = view(column[block])
-        under -= np.count_nonzero(values == -np.inf) if count < len(column) else 0
-        is_kept = np.zeros(len(values), dtype=bool)
-        for i, (low, high) in enumerate(bands.tolist()):
-            under[i] += np.count_nonzero(is_under := values < low)
-            is_kept |= (values <= high) ^ is_under
-        between.append(values.compress(is_kept))
-    near = np.sort(np.concatenate(between))
-    places = ranks + (near.searchsorted(bands[:, 0]) - under)[:, None]
-    is_within = (ranks >= under[:, None]) & (places < near.searchsorted(bands[:, 1:], "right"))
-    return near[places] if is_within.all() else None
+
+    finite: int
+    # The values of all bands, sorted.
+    near: Floats
+    # A line for each band: where it starts and ends among those, and the rank of its first value.
+    starts: Ints
+    ends: Ints
+    first_ranks: Ints
+
+    @classmethod
+    def around(
+        cls, column: Floats, shares: Floats, view: Callable[[Floats], Floats]
+    ) -> "_Bands | None":
+        """Of the finite values of `view(column)`, a band for each line of close shares."""
+        if len(column) <= _SAMPLE_ABOVE:
+            return None
+        # An odd step, so that it seldom keeps pace with a cycle in the rows.
+        sample = view(column[:: max(_ROWS_PER_SAMPLED, len(column) // _MOST_SAMPLED) | 1].copy())
+        if not len(sample := np.sort(sample[np.isfinite(sample)])):
+            return None
+        shares = np.c_[shares.min(axis=1), shares.max(axis=1)].clip(0, 1)
+        shares = shares + _MARGIN * np.sqrt(shares * (1 - shares) / len(sample)) * [-1, 1]
+        bands = sample.take((shares * len(sample)).astype(np.intp), mode="clip")
+        finite, under, between = 0, np.zeros((len(bands), 1), np.intp), []
+        # With smaller blocks, threads would mostly wait for each other.
+        for block in blocks(len(column), 4 * CACHED_VALUES):
+            values = view(column[block])
+            lowest = np.count_nonzero(values == -np.inf)
+            finite += int(np.count_nonzero(values < np.inf) - lowest)
+            is_kept = np.zeros(len(values), dtype=bool)
+            for i, (low, high) in enumerate(bands.tolist()):
+                under[i] += np.count_nonzero(is_under := values < low) - lowest
+                is_kept |= (values <= high) ^ is_under
+            between.append(values.compress(is_kept))
+        near = np.sort(np.concatenate(between))
+        ends = near.searchsorted(bands[:, :1]), near.searchsorted(bands[:, 1:], "right")
+        return cls(finite, near, *ends, under)
+
+    def at(self, ranks: Ints) -> Floats | None:
+        """A line of ranks for each band. None where the sample proves to have been misleading."""
+        places = self.starts + ranks - self.first_ranks
+        return self.near[places] if ((places >= self.starts) & (places < self.ends)).all() else None
