@@ -186,9 +186,19 @@ def test_many_related_levels_are_judged_by_votes_beside_the_measurements():
         assert all(flags.loc[10 + i, [f"q{i}", f"points{i}"]].any() for i in range(15))
 
 
-@pytest.mark.parametrize("wrong", [np.inf, 1e200, -999])
+@pytest.mark.parametrize("wrong", [np.inf, 1e200, 500])
 def test_a_far_value_among_voted_levels_is_clipped_into_its_column(wrong):
     frame = coded_survey().astype(float)
     frame.loc[3, "q0"] = wrong
     assert np.argwhere(frame.outliers.audit()).tolist() == [[3, 0]]
     assert 1 <= frame.outliers.clip("audit").loc[3, "q0"] <= 5
+
+
+@pytest.mark.parametrize("items", [20, 21, 40])
+def test_ratings_that_only_go_together_are_modelled_however_many(items):
+    rng = np.random.default_rng(0)
+    attitudes = rng.normal(3, 1.2, (2000, 4))[:, np.arange(items) % 4]
+    frame = pd.DataFrame((attitudes + rng.normal(0, 0.25, attitudes.shape)).round().clip(1, 5))
+    rows = frame.index[(frame.iloc[:, 2::4] == 5).all(axis=1)][:3]
+    frame.loc[rows, 6] = 1
+    assert np.argwhere(frame.outliers.audit()).tolist() == [[row, 6] for row in rows]

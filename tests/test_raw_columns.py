@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pandas_outliers import OutlierWarning
 from tests.support import flagged, found, unjudged_allowed
 
 rng = np.random.default_rng
@@ -160,3 +161,13 @@ def test_clip_has_a_value_for_what_only_the_table_shows():
     with unjudged_allowed():
         clipped = df.outliers.clip("audit")
     assert (clipped.insulin[0], clipped.latitude[299]) == (95, 90)
+
+
+def test_an_audit_clips_its_numbers_beside_text_and_names_what_it_leaves():
+    df = pd.DataFrame({"x": [*range(100), 9000], "name": [f"name {i}" for i in range(101)]})
+    expected = df.assign(x=[*range(100), 99])
+    pd.testing.assert_frame_equal(df.outliers.clip("audit"), expected)
+    towns = ["Bergen", "Oslo"] * 50 + ["Bregen"]
+    with pytest.warns(OutlierWarning, match="flagged cells of 'town' as they are"):
+        clipped = df.assign(town=towns).outliers.clip("audit")
+    pd.testing.assert_frame_equal(clipped, expected.assign(town=towns))

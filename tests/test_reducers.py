@@ -65,11 +65,11 @@ def test_the_quantiles_of_a_long_column_are_exact(shape):
     values = {"sorted": np.sort(values), "ties": values.round()}.get(shape, values)
     if shape == "infinite":
         values[::7], values[::11], values[::13] = -np.inf, np.inf, np.nan
-    # The sample has every 33rd value, so these two mislead it.
+    # The sample has every 37th value, so these two mislead it.
     if shape == "cycle":
-        values[::33] += 10
+        values[::37] += 10
     if shape == "sparse":
-        values[33::33] = np.nan
+        values[37::37] = np.nan
     for fractions in (0.25, 0.5, 0.75), (0, 0.01, 0.5, 0.501, 1):
         expected = np.quantile(values[np.isfinite(values)], fractions)
         np.testing.assert_allclose(Whole(values).quantiles(*fractions)[:, 0], expected, 1e-14)

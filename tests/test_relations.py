@@ -385,3 +385,13 @@ def test_a_fitted_model_needs_no_identifier():
     assert (
         flagged(df.drop(columns="patient_id").outliers.detect(df.outliers.fit("contextual"))) == []
     )
+
+
+def test_an_equation_that_any_value_fits_vouches_for_none():
+    rng = np.random.default_rng(2)
+    grade = rng.integers(1, 6, 1000)
+    points = np.array([0, 3, 7, 8, 15, 19])[grade]
+    frame = pd.DataFrame({"grade": grade, "points": points, "pay": rng.normal(100 * grade, 20)})
+    wrong = sorted(np.unique(grade, return_index=True)[1])
+    frame.loc[wrong, "grade"] = (grade[wrong] + 1) % 5 + 1
+    assert np.argwhere(frame.round(2).outliers.audit()).tolist() == [[row, 0] for row in wrong]

@@ -213,6 +213,7 @@ class Treatments(AccessorBase[DataT]):
 
         Integer columns keep their dtype, with bounds rounded inward. A code such as -999 is no
         extreme, so it gets the median, with a warning; :meth:`mask` makes it missing instead.
+        Under ``audit``, a flagged cell that has no bound, such as a typo, stays, with a warning.
 
         Parameters
         ----------

@@ -11,7 +11,7 @@ import pandas as pd
 from ..arrays import Floats, Ints, Objects, as_list, is_number
 from ..profile import Profile, learn_bounds
 from ..profile.codes import FOREIGN, POSSIBLE, WITNESSED, KnownCodes, NumberCodes, witnesses
-from ..profile.shared_codes import throughout, with_witnesses
+from ..profile.shared_codes import meant_zeros, throughout, with_witnesses
 from ..stats.reducers import by_group
 from ..table import Column, ColumnSelection, Groups, Keys, Table
 from ..table.selection import select_any
@@ -99,6 +99,12 @@ class Codes(ColumnCheck[KnownCodes]):
                 others = good.at(np.stack([0 * good.count, good.count]))
             return code_reasons(column, groups, found.flagged, strengths[mask], others)
 
+        def objections(found: Findings) -> Objects:
+            said = found.per_flag("")
+            if state.for_zero:
+                said[column.values[mask] == 0] = state.for_zero
+            return said
+
         return Findings(
             column,
             mask,
@@ -110,6 +116,7 @@ class Codes(ColumnCheck[KnownCodes]):
             expected=np.array([np.nan]),
             reasons=reasons,
             witnesses=lambda _: witnesses(strengths[mask]),
+            objections=objections,
             foreign=lambda _: strengths[mask] >= FOREIGN,
             clipped=lambda found: None if state.median is None else _moved_to(state.median, found),
         )
@@ -148,7 +155,9 @@ class CodesOfTheTable(Codes):
             if codes.shared or (codes.numbers.strengths >= POSSIBLE).any():
                 is_good = column.usable & (codes.of_rows(column, table.groups.row_ids) < POSSIBLE)
                 median = np.median(column.values[is_good]) if is_good.any() else np.nan
-                known[column.label] = replace(codes, median=float(median))
+                zeros = ~is_good & (column.values == 0)
+                for_zero = meant_zeros(column, zeros, table) if zeros.any() else ""
+                known[column.label] = replace(codes, median=float(median), for_zero=for_zero)
         return known
 
 

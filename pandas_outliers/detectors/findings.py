@@ -120,7 +120,7 @@ class Findings:
     # The findings that were merged into these.
     parts: Sequence["Findings"] = ()
     # The findings that these were `changed` from.
-    earlier: "Findings | None" = None
+    original: "Findings | None" = None
 
     @classmethod
     def of_rows(cls, mask: Bools, rule: str, kind: str, **parts: Any) -> "Findings":
@@ -167,8 +167,8 @@ class Findings:
 
     def changed(self, **parts: Any) -> "Findings":
         """With these parts in place of its own. The others are still worked out only on demand."""
-        own = {name: getattr(self, name) for name in _EAGER}
-        return Findings(**own | _INHERITED | parts, earlier=self)
+        own: Any = {name: getattr(self, name) for name in _EAGER} | _INHERITED
+        return Findings(**own | parts, original=self)
 
     def objected(self, is_meant: Bools, why: str) -> "Findings":
         """With an objection to the repairs among these flags that have none yet."""
@@ -192,11 +192,11 @@ class Findings:
 
 
 def _inherited(name: str, found: Findings) -> Any:
-    return getattr(found.earlier, name)
+    return getattr(found.original, name)
 
 
 _INHERITED = {k: partial(_inherited, k) for k, x in vars(Findings).items() if isinstance(x, Lazy)}
-_EAGER = [each.name for each in fields(Findings) if each.name not in (*_INHERITED, "earlier")]
+_EAGER = [each.name for each in fields(Findings) if each.name not in (*_INHERITED, "original")]
 
 
 def _as_array(part: Any) -> Any:

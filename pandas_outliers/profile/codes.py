@@ -99,6 +99,8 @@ class KnownCodes:
     shared: Mapping[float, int] = field(default_factory=dict)
     # In an audit, of the other values. `clip` writes it for a code that `auto` does not flag.
     median: float | None = None
+    # In an audit, what shows that the column's zeros are meant, if anything does.
+    for_zero: str = ""
 
     @classmethod
     def of_text(cls, column: Column) -> "KnownCodes":

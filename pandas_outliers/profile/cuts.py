@@ -203,10 +203,11 @@ def cut_signs(sides: Sides, kept: Cut) -> Cut:
         return kept
     count = sides.values.count - kept.beyond.sum(axis=0)
     most = np.maximum(_MOST_NEGATIVE_SHARE * count, _MOST_NEGATIVES)
-    # Most columns with negatives have more than those few, and of several sizes.
-    [next_one] = sides.values.at((kept.beyond[0] + most).astype(np.intp)[None])
-    is_relevant &= (next_one >= 0) | (next_one == -kept.inner[0])
-    if not (is_relevant := is_relevant & (sides.values.count >= FEWEST_FOR_A_SIGN)).any():
+    # Negatives stand apart only if they are few, or all one value. One rank tells.
+    [after_the_few] = sides.values.at((kept.beyond[0] + most).astype(np.intp)[None])
+    is_relevant &= (after_the_few >= 0) | (after_the_few == -kept.inner[0])
+    is_relevant &= sides.values.count >= FEWEST_FOR_A_SIGN
+    if not is_relevant.any():
         return kept
     past_negatives, past_zeros = _starts(sides, kept)
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,10 @@ _TELLING, _SURE = 99, 999
 _FAR_BELOW = 0.1
 # Many zeros are out of place where the next value lies this many of the following steps above.
 _STEPS_ABOVE_ZERO = 5
+# Fewer rows may all have a zero by chance.
+_FEWEST_ROWS_OF_A_LEVEL = 5
+# The categories that are consulted, so that the time stays linear.
+_MOST_KEYS = 100
 
 
 class _Sighting(NamedTuple):
@@ -103,6 +108,28 @@ def throughout(
         if any(found.values()):
             result[column.label] = _relearned(known[column.label], column, found, table)
     return result
+
+
+def meant_zeros(column: Column, is_suspect: Bools, table: Table) -> str:
+    """An objection, if most of these zeros are in levels whose rows have no other value.
+
+    So it is with the rent of those who own their home, and with a product of a 0/1 column.
+    """
+    suspects = np.flatnonzero(is_suspect)
+    other_rows = np.flatnonzero(column.usable & (column.values != 0))
+    is_explained, commonest = np.zeros(len(suspects), dtype=bool), (0, "")
+    for key in islice((x for x in table.offered if x is not column and x.is_category), _MOST_KEYS):
+        levels = key.levels
+        zeros, others = (
+            np.bincount(levels.ids[rows] + 1, minlength=len(levels.values) + 1)[1:]
+            for rows in (suspects, other_rows)
+        )
+        zeros *= (zeros >= _FEWEST_ROWS_OF_A_LEVEL) & (others == 0)
+        if zeros.any():
+            is_explained |= np.append(zeros > 0, False)[levels.ids[suspects]]
+            where = f"{key.name} is {levels.values[zeros.argmax()]}"
+            commonest = max(commonest, (zeros.max(), where))
+    return f"it is 0 wherever {commonest[1]}" if is_explained.mean() > 0.5 else ""
 
 
 def _ends(values: Floats) -> tuple[float, float]:

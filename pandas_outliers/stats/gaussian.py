@@ -36,11 +36,12 @@ class _Batch(NamedTuple):
     """Rows that lack equally many blocks, so that their linear systems can be stacked."""
 
     rows: Ints
-    # By distinct pattern: the absent blocks, their features, and those features' lines of the
-    # precision; then their own precision and covariance, given the rest of the row.
+    # By distinct pattern: the absent blocks, and their features.
     blocks: Ints
     features: Ints
+    # Those features' lines of the whole precision.
     cross: Floats
+    # Their own precision and covariance, given the rest of the row.
     precision: Floats
     covariance: Floats
     # By row: its pattern, in rising order.

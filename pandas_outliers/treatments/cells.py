@@ -14,7 +14,7 @@ from ..arrays import pick
 from ..detectors import wording
 from ..detectors.detection import Detection
 from ..detectors.fills import FILL_STATISTICS
-from ..detectors.findings import Findings
+from ..detectors.findings import Findings, merge
 from ..errors import listed, nearest, suggestion, warn
 from ..parallel import for_columns
 from ..table import Column, Data, writing
@@ -83,6 +83,7 @@ class Clip(Treatment):
     def results(self, detection: Detection) -> list[Findings]:
         has_cells = detection.selection.named or not detection.judges_rows
         results = detection.treated(self.called) if has_cells else []
+        results = [merge(parts) for parts in map(_parts_to_clip, results) if parts]
         if not has_cells or any(result.clipped is None for result in results):
             raise ValueError(
                 f"{detection.name} has no bounds to clip to{detection.obstacle}. Use a column rule "
@@ -92,6 +93,15 @@ class Clip(Treatment):
 
     def check(self, detection: Detection, results: Sequence[Findings]) -> None:
         warn_of_codes(results)
+        counts = {each.column.position: len(each.flagged) for each in results}
+        every = detection.treated(self.called)
+        if left := [
+            x.column.label for x in every if len(x.flagged) > counts.get(x.column.position, 0)
+        ]:
+            warn(
+                f"clip leaves some flagged cells of {listed(left, 5)} as they are, since they have "
+                "no bound. Use clean() or mask() for those."
+            )
 
     def change(self, detection: Detection, result: Findings) -> pd.Series:
         assert result.clipped is not None
@@ -101,6 +111,13 @@ class Clip(Treatment):
                 "to. Use mask() to make it missing, or clip('limits', lower=..., upper=...)."
             )
         return writing.write(result.column, result.flagged, result.clipped)
+
+
+def _parts_to_clip(result: Findings) -> list[Findings]:
+    """An audit runs checks without bounds too, such as that of spelling, unasked."""
+    if result.clipped is not None:
+        return [result]
+    return [part for part in result.parts or [result] if not part.audit or part.clipped is not None]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -224,7 +224,7 @@ class Repairs(Contextual):
 
 @dataclass(frozen=True, kw_only=True)
 class RepairsByVote(Repairs):
-    """For columns with a few levels each. Votes alone cost little, however many those are."""
+    """For columns whose few levels fix each other. Votes alone cost little."""
 
     predicts_numbers = False
 

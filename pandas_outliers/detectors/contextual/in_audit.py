@@ -103,17 +103,17 @@ class ContextualInAudit(Detector):
         # A lone column has no row to be compared with, and `auto` compares it with its group.
         sets = [] if sharing and len(columns) < 2 else panels(columns, table)
         fitted, found = [], []
-        for own, keys in progress(sets, len(sets)):
-            others = [c for c in columns if not c.holds_numbers and c not in own] + (keys or [])
-            given = [*helpers, *(column.label for column in others)]
-            check = Repairs(given=given) if keys is None else RepairsByVote(given=given)
+        for own, is_voted, keys in progress(sets, len(sets)):
+            others = [c for c in columns if not c.holds_numbers and c not in own]
+            given = [*helpers, *(column.label for column in (*others, *keys))]
+            check = RepairsByVote(given=given) if is_voted else Repairs(given=given)
             rule, detection = check.run(seen.narrowed([column.label for column in own]))
             fitted.append(rule)
             found.append(detection.found)
             if sharing:
                 for each in detection.found:
                     sharing.note_suited(each, table.groups)
-        loose = [c.label for c in columns if sets and not any(c in own for own, _ in sets)]
+        loose = [c.label for c in columns if sets and not any(c in each.columns for each in sets)]
         learned = _Learned(fitted, sharing, loose)
         return Fitted(self, learned, table.groups.keys), _Compared.of(table, learned, found, places)
 

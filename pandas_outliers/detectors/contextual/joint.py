@@ -37,8 +37,8 @@ class Joint(NamedTuple):
     ) -> tuple[Floats, Floats, Floats]:
         """The mean and variance of the wanted features, each given the other blocks of its row.
 
-        `wanted` has a line of features for each of the first blocks, and the results add the rows
-        to its shape. Absent blocks are not used. A row that `is_learned` from is predicted as if
+        `wanted` is (blocks, k) for the first blocks, and the results are (blocks, k, rows).
+        Absent blocks are not used. A row that `is_learned` from is predicted as if
         left out; the third array has the means without that correction.
         """
         flat, own = flattened(features), slice(len(wanted))

@@ -129,6 +129,7 @@ class Model:
         if self.numbers:
             judged = self.numbers.judge(np.where(cells.scores > OUTVOTED, np.nan, rows), threshold)
         else:
+            # Without predictions, a number fits unless it is outvoted.
             values = rows[:, : self.n_numbers]
             judged = values.copy(), values - np.inf, values + np.inf, 0 * values
         self._record_numbers(cells, rows, judged, threshold)
@@ -201,7 +202,10 @@ class Model:
 def learn_model(
     rows: Floats, sizes: list[int], judged: list[int], given: list[int], *, predicts_numbers: bool
 ) -> Model:
-    """`sizes` counts the levels of each category, and `judged` lists the columns to judge."""
+    """`sizes` counts the levels of each category, and `judged` lists the columns to judge.
+
+    Without `predicts_numbers`, the model has only votes.
+    """
     if len(rows) < MIN_ROWS:
         raise TooFewRows(
             f"contextual has too few rows: {len(rows)}, where it needs {MIN_ROWS}. Only rules "

@@ -1,8 +1,8 @@
 """Which numbers of a wide table an audit compares with each other.
 
 A model costs more than the square of its columns, and an audit reports only the misfits that a row
-predicts closely. A quick look at ranks tells where that can happen. A number with a few levels,
-such as an answer to a survey, needs no model: the rows that share its key can outvote it.
+predicts closely. A quick look at ranks tells where that can happen. Numbers with a few levels
+that fix each other need no model: the rows that share a key can outvote a cell.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ from ...stats.forward import forward_regressions
 from ...stats.shuffling import shuffled
 from ...table import Column, Table
 from ..models import Layout
+from ..votes import learn_ballots
 from .features import MAX_LEVELS, explained, split
 from .model import few_levels
 
@@ -32,8 +33,9 @@ _TOLD_BY_LEVELS = 0.7
 
 class Panel(NamedTuple):
     columns: list[Column]
-    # Where its columns are judged by votes alone, the other numbers that may serve as keys.
-    keys: list[Column] | None = None
+    # Whether votes alone judge its columns, and the other numbers that may then serve as keys.
+    is_voted: bool = False
+    keys: Sequence[Column] = ()
 
 
 def panels(columns: Sequence[Column], table: Table) -> list[Panel]:
@@ -43,43 +45,53 @@ def panels(columns: Sequence[Column], table: Table) -> list[Panel]:
         return [Panel(list(columns))]
     categories = [column for column in columns if not column.holds_numbers]
     rows = Layout.of(columns, lambda c: not c.holds_numbers).matrix(columns, len(table))
-    values, ids = split(rows[shuffled(rows)[:_ROWS]] if len(rows) > _ROWS else rows, len(numbers))
-    ranks = pd.DataFrame(values).rank(pct=True)
-    links = _Links.of(ranks, ids)
-    is_needed, is_voted = links.is_needed, np.zeros(len(numbers), dtype=bool)
-    if is_needed.sum() > _PANEL:
-        has_levels = np.array([few_levels(rows, i) is not None for i in range(len(numbers))])
-        is_voted = is_needed & has_levels & ~links.predictors[~has_levels].any(axis=0)
-    needed = np.flatnonzero(is_needed & ~is_voted)
+    rows = rows[shuffled(rows)[:_ROWS]] if len(rows) > _ROWS else rows
+    values, ids = split(rows, len(numbers))
+    links = _Links.of(pd.DataFrame(values).rank(pct=True), ids)
+    is_voted = _are_voted(links, values)
+    needed, voted = np.flatnonzero(links.is_needed & ~is_voted), np.flatnonzero(is_voted)
     if len(needed) > _PANEL:
-        sets = [needed[own] for own in _related(links.ties[needed][:, needed])]
+        sets: list[Ints] = [needed[own] for own in _related(links.ties[needed][:, needed])]
     else:
-        # Even a loose prediction can show that a far measurement has a slipped decimal point.
-        is_measured = ranks.nunique().to_numpy() > MAX_LEVELS
-        is_far = [
-            x and _has_far_values(c, table) for x, c in zip(is_measured, numbers, strict=True)
-        ]
-        best_first = np.lexsort((links.shares.round(6), np.array(is_far), is_needed))[::-1]
-        sets = [np.sort(best_first[((is_needed | is_measured) & ~is_voted)[best_first]][:_PANEL])]
-    sets.append(np.flatnonzero(is_voted))
+        sets = [_filled_up(needed, links, numbers, table)]
     # A category goes with the number of which it tells most.
-    homes = np.argmax([links.told[:, own].max(axis=1, initial=-1) for own in sets], axis=0)
-    *modelled, voted = (
-        [numbers[i] for i in own] + [categories[i] for i in np.flatnonzero(homes == home)]
-        for home, own in enumerate(sets)
-    )
-    found = [*map(Panel, modelled), Panel(voted, [numbers[i] for i in needed])]
+    homes = np.argmax([links.told[:, x].max(axis=1, initial=-1) for x in (*sets, voted)], axis=0)
+
+    def members(own: Ints, home: int) -> list[Column]:
+        return [numbers[i] for i in own] + [categories[i] for i in np.flatnonzero(homes == home)]
+
+    found = [Panel(members(own, home)) for home, own in enumerate(sets)]
+    found.append(Panel(members(voted, len(sets)), True, [numbers[i] for i in needed]))
     return [panel for panel in found if panel.columns]
 
 
-class _Links(NamedTuple):
-    """What predicts each number. A share is one of the variance of its ranks."""
+def _are_voted(links: "_Links", rows: Floats) -> Bools:
+    """The levels that a key fixes, and those keys, where one model cannot hold all related ones."""
+    needed, is_voted = np.flatnonzero(links.is_needed).tolist(), np.zeros(rows.shape[1], bool)
+    levels = [each for i in needed if len(needed) > _PANEL and (each := few_levels(rows, i))]
+    for ballot in learn_ballots(rows, np.arange(len(rows)), levels, needed, 0):
+        is_voted[[ballot.target.column, *(x.key.columns[0] for x in ballot.tallies)]] = True
+    # The columns that remain in a model need their predictors there.
+    return np.asarray(is_voted & ~links.predictors[~is_voted].any(axis=0))
 
+
+def _filled_up(needed: Ints, links: "_Links", numbers: list[Column], table: Table) -> Ints:
+    """Even a loose prediction can show that a far measurement has a slipped decimal point."""
+    others = np.flatnonzero(links.is_measured & ~links.is_needed)
+    is_far = [Profile.of(numbers[i], table).is_far.any() for i in others]
+    best_first = others[np.lexsort((links.shares[others].round(6), is_far))[::-1]]
+    return np.sort(np.concatenate([needed, best_first])[:_PANEL])
+
+
+class _Links(NamedTuple):
+    """What predicts each number. Shares are of the variance of its ranks."""
+
+    is_measured: Bools
     # By category and number: the share that the levels explain.
     told: Floats
     # By number: the most that a category, or a few other numbers, explain.
     shares: Floats
-    # By number: the others that predict it closely.
+    # By number and other number: whether that one helps to predict it closely.
     predictors: Bools
     # How strongly each pair belongs together, from 0 to 1.
     ties: Floats
@@ -97,7 +109,7 @@ class _Links(NamedTuple):
             pairs = targets[is_close, None], chosen[is_close]
             predictors[pairs], ties[pairs] = True, share[is_close, None]
             shares[targets] = np.maximum(shares[targets], share)
-        return cls(told, shares, predictors, ties)
+        return cls(ranks.nunique().to_numpy() > MAX_LEVELS, told, shares, predictors, ties)
 
     @property
     def is_needed(self) -> Bools:
@@ -135,7 +147,3 @@ def _related(ties: Floats) -> list[list[int]]:
         else:
             found.append(cluster)
     return list(map(sorted, found))
-
-
-def _has_far_values(column: Column, table: Table) -> bool:
-    return bool(Profile.of(column, table).is_far.any())

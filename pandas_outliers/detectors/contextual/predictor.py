@@ -85,7 +85,7 @@ def _curve(knots: Floats, factors: Floats) -> tuple[Floats, Floats]:
 
 
 def _tails(errors: Floats) -> tuple[Floats, Floats]:
-    """For each line of errors of an even size: the factors of its two sides, and its power."""
+    """For each line of errors over their spreads: the factors of its two sides, and its power."""
     n = errors.shape[1]
     levels = np.minimum(TAIL_QUANTILES, max(1 - TAIL_ROWS / n, 0.8))
     normal = np.array([NormalDist().inv_cdf(level) for level in levels])
@@ -205,6 +205,7 @@ class Predictor(NamedTuple):
                 best = np.where(aside[rows], scores[rows], np.inf).argmin(axis=1)
                 update(rows, aside[rows] & (np.arange(aside.shape[1]) != best[:, None]))
 
+        # Back from a known forecast to one with only the wild cells aside.
         update(every, wild)
         # Where all fits without a wild cell, trusting that cell could only extrapolate.
         trust_those_that_fit(np.flatnonzero(aside.any(axis=1) & (scores.max(axis=1) > ODD_SCORE)))
@@ -248,18 +249,6 @@ class Glance(NamedTuple):
         return Expectation(actual, mean, below, above, least=np.zeros(len(wanted)))
 
 
-class _Errors(NamedTuple):
-    """One column's usable cells, on one basis or with a line for each."""
-
-    fitted: Floats
-    residual: Floats
-    std: Floats
-
-    @classmethod
-    def of(cls, actual: Floats, mean: Floats, fitted: Floats, variance: Floats) -> "_Errors":
-        return cls(fitted, actual - mean, np.sqrt(variance))
-
-
 def calibrate(
     bases: Bases, joint: Joint, batch: Batch, standard: Floats, aside: Bools, limits: Floats
 ) -> tuple[Predictor, Expectation]:
@@ -268,6 +257,7 @@ def calibrate(
     means, variances, fitted = joint.predict(
         batch.features, batch.absent(aside), batch.is_learned, wanted
     )
+    errors = fitted, batch.features[: len(means)] - means, np.sqrt(variances)
     usable = ~np.isnan(standard) & ~(bases.wild(standard) & aside)
     n_columns = standard.shape[1]
     basis, floor = np.zeros(n_columns, dtype=np.intp), np.full(n_columns, MIN_SPREAD)
@@ -275,15 +265,16 @@ def calibrate(
     is_weak = np.zeros(n_columns, dtype=bool)
     for column in np.flatnonzero(usable.any(axis=0)).tolist():
         rows = np.flatnonzero(usable[:, column])
-        values, each = standard[rows, column], (batch.features, means, fitted, variances)
+        values = standard[rows, column]
         differs = np.abs(values - quantile(values, 0.5)) > 1e-9
         # A mostly tied column has no shape that a curve could follow.
         if not (is_tied := differs.mean() < 0.5):
-            errors = _Errors.of(*(part[column].take(rows[:CHOICE_ROWS], axis=-1) for part in each))
-            basis[column] = _best_basis(bases, column, values[:CHOICE_ROWS], errors)
-        actual, *predicted = (part[column, basis[column]].take(rows) for part in each)
-        mean, residual, std = _Errors.of(actual, *predicted)
-        [spreads[column]], _ = learn_spreads(mean[None], (residual / std)[None])
+            some = (part[column].take(rows[:CHOICE_ROWS], axis=-1) for part in errors)
+            basis[column] = _best_basis(bases, column, values[:CHOICE_ROWS], *some)
+        actual, own_fitted, residual, std = (
+            part[column, basis[column]].take(rows) for part in (batch.features, *errors)
+        )
+        [spreads[column]], _ = learn_spreads(own_fitted[None], (residual / std)[None])
         floor[column] += _tie_floor(values, np.abs(residual), differs & is_tied)
         is_weak[column] = not is_tied and _is_weak(actual, residual)
     chosen = np.arange(n_columns), basis
@@ -299,9 +290,11 @@ def _is_weak(actual: Floats, residual: Floats) -> bool:
     return bool((missed > WEAK * varied).any())
 
 
-def _best_basis(bases: Bases, column: int, values: Floats, errors: _Errors) -> int:
-    (mean, residual, std), slope = errors, bases.slope(values, column)
-    _, factors = learn_spreads(mean, residual / std)
+def _best_basis(
+    bases: Bases, column: int, values: Floats, fitted: Floats, residual: Floats, std: Floats
+) -> int:
+    """The last three have a line for each basis."""
+    slope, (_, factors) = bases.slope(values, column), learn_spreads(fitted, residual / std)
     width = np.maximum(
         std * factors, np.maximum(STEP_SHARE * bases.step[column] * slope, MIN_SPREAD)
     )

@@ -32,8 +32,14 @@ def find_equations(cells: Cells, sample: Cells) -> list[Relation]:
     found: list[Relation] = []
     for form in Sums(sample, precisions), Products(sample, precisions):
         found += _of_form(form, cells, found)
-    found = [_with_exceptions(each, cells, precisions) for each in found]
-    return [each for each in found if len(each.offsets) <= _MOST_OFFSETS]
+    final = ((x, _with_exceptions(x, cells, precisions)) for x in found)
+    return [
+        each
+        for strict, each in final
+        if len(each.offsets) <= _MOST_OFFSETS
+        # With more rounding allowed, any value may fit, and then it would vouch for wrong ones.
+        and (each.rounding == strict.rounding or _is_telling(each, sample, is_rounded=False))
+    ]
 
 
 def _of_form(form: Form, cells: Cells, earlier: list[Relation]) -> list[Relation]:

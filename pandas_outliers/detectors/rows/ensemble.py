@@ -276,6 +276,6 @@ class Ensemble(MixedRowDetector):
 
 @dataclass(frozen=True, kw_only=True)
 class EnsembleFlags(Ensemble):
-    """The same flags with the same scores, in a third of the time."""
+    """The same flags with the same scores. It spares the distances that rank the other rows."""
 
     ranks_ordinary_rows = False

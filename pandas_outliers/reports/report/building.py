@@ -96,7 +96,8 @@ def _strange_rows(
     detection: Detection, findings: Sequence[Entry]
 ) -> tuple[Ints, dict[int, str], list[str]]:
     """The rows that `ensemble` flags, strangest first; the reasons of a few; and remarks."""
-    table, rows, remarks = detection.table, np.arange(len(detection.table)), []
+    table, remarks = detection.table, []
+    rows: Ints = np.arange(len(table))
     if len(table.labels) < 2:
         return rows[:0], {}, []
     if len(table) > _MOST_ROWS_COMPARED:

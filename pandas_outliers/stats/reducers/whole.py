@@ -1,5 +1,6 @@
 """Statistics of one whole column, by selection instead of sorting."""
 
+import math
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -20,6 +21,8 @@ _PROBED, _FEW_DISTINCT = 1000, 200
 _MOST_ROUNDS = 3
 
 _ROWS_PER_SAMPLED, _MOST_SAMPLED = 32, 2**16
+# A sample must not keep pace with weekdays, hours or a few sensors that take turns.
+_COMMON_CYCLES = 2 * 3 * 5 * 7 * 11 * 13
 # In standard errors of the sample's quantile, so that about one in 1,000 is missed.
 _MARGIN = 3.3
 
@@ -50,10 +53,9 @@ class Whole(Reducer):
 
     @cached_property
     def _sorts_quickly(self) -> bool:
-        count = len(self._values)
-        return (
-            count < _SORT_BELOW or len(np.unique(self._values[:: count // _PROBED])) < _FEW_DISTINCT
-        )
+        if (count := len(self._values)) < _SORT_BELOW:
+            return True
+        return len(np.unique(self._values[:: count // _PROBED])) < _FEW_DISTINCT
 
     def in_order(self) -> Floats:
         self._sort()
@@ -191,8 +193,10 @@ class _Bands(NamedTuple):
         """Of the finite values of `view(column)`, a band for each line of close shares."""
         if len(column) <= _SAMPLE_ABOVE:
             return None
-        # An odd step, so that it seldom keeps pace with a cycle in the rows.
-        sample = view(column[:: max(_ROWS_PER_SAMPLED, len(column) // _MOST_SAMPLED) | 1].copy())
+        step = max(_ROWS_PER_SAMPLED, len(column) // _MOST_SAMPLED)
+        while math.gcd(step, _COMMON_CYCLES) > 1:
+            step += 1
+        sample = view(column[::step].copy())
         if not len(sample := np.sort(sample[np.isfinite(sample)])):
             return None
         shares = np.c_[shares.min(axis=1), shares.max(axis=1)].clip(0, 1)
@@ -210,8 +214,8 @@ class _Bands(NamedTuple):
                 is_kept |= (values <= high) ^ is_under
             between.append(values.compress(is_kept))
         near = np.sort(np.concatenate(between))
-        ends = near.searchsorted(bands[:, :1]), near.searchsorted(bands[:, 1:], "right")
-        return cls(finite, near, *ends, under)
+        starts, ends = near.searchsorted(bands[:, :1]), near.searchsorted(bands[:, 1:], "right")
+        return cls(finite, near, starts, ends, first_ranks=under)
 
     def at(self, ranks: Ints) -> Floats | None:
         """A line of ranks for each band. None where the sample proves to have been misleading."""
