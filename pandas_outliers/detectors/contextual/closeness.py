@@ -40,15 +40,17 @@ class Closeness(NamedTuple):
 
     @classmethod
     def learn(
-        cls, values: Floats, cells: Cells, digits: Digits | None, threshold: float
+        cls, values: Floats, cells: Cells, digits: Digits | None, threshold: float, sample: Ints
     ) -> "Closeness":
+        """The rows of the `sample` show how close the bounds are."""
         is_decided = _are_clear_votes(cells, threshold)[cells.tally >= 0]
         has_close_keys = int(is_decided.sum()) >= _DECIDED * len(is_decided)
         is_judged = ~np.isnan(values) & ~np.isnan(cells.lower)
         ordered = np.sort(values.compress(is_judged))
         places = (np.arange(_QUANTILES) + 0.5) * len(ordered) // _QUANTILES
         quantiles = ordered[places.astype(np.intp)] if len(ordered) else ordered
-        lower, upper = (np.sort(end.compress(is_judged)) for end in (cells.lower, cells.upper))
+        sample = sample[is_judged[sample]]
+        lower, upper = np.sort(cells.lower[sample]), np.sort(cells.upper[sample])
         within = lower.searchsorted(quantiles, "right") - upper.searchsorted(quantiles)
 
         is_misfit = is_judged & (cells.scores > threshold)
@@ -61,7 +63,7 @@ class Closeness(NamedTuple):
         varied = varied[~np.isclose(power, np.rint(power), rtol=0, atol=0.03)]
         ends = _habits(quantiles, misfits[varied], expected[varied])
         wraps = bool(ends[0, -2:].any() or ends[-1, :2].any()) or _is_clock(ordered)
-        has_close_bounds = within.sum() <= (1 - _RULED_OUT) * len(ordered) * _QUANTILES
+        has_close_bounds = within.sum() <= (1 - _RULED_OUT) * len(sample) * _QUANTILES
         return cls(quantiles, has_close_bounds, has_close_keys, digits, habits, wraps)
 
     def are_telling(self, values: Floats, cells: Cells, threshold: float) -> Bools:

@@ -182,7 +182,7 @@ class Repairs(Contextual):
         for group, own in enumerate(table.groups.members()):
             model, rows, cells = state.models[group], predicted.rows[own], predicted.cells.take(own)
             own_digits = {place: each[group] for place, each in digits.items()}
-            known = self._closeness(rows, cells, own_digits)
+            known = self._closeness(model, rows, cells, own_digits)
             own_digits = {i: each for i, each in own_digits.items() if not known[i].wraps}
             closeness.append(known)
             repairers.append(
@@ -195,11 +195,13 @@ class Repairs(Contextual):
         return self.fitted(state, table, selection.columns), detection
 
     def _closeness(
-        self, rows: Floats, cells: Cells, digits: Mapping[int, Digits]
+        self, model: Model | None, rows: Floats, cells: Cells, digits: Mapping[int, Digits]
     ) -> list[Closeness]:
+        sample = model.sample if model else np.arange(0)
+
         def learn(i: int) -> Closeness:
             own = cells.take(slice(None), i)
-            return Closeness.learn(rows[:, i], own, digits.get(i), self.threshold)
+            return Closeness.learn(rows[:, i], own, digits.get(i), self.threshold, sample)
 
         return for_columns(learn, range(rows.shape[1]), len(rows))
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Bools, Floats, Ints, Rows
+from ...arrays import TRAINING_ROWS, Bools, Floats, Ints, Rows
 from ...errors import CannotRun, TooFewRows
 from ...parallel import blocks, in_threads
 from ...stats.shuffling import shuffled
@@ -59,6 +59,8 @@ class Model:
     levels: list[LevelKey]
     ballots: list[Ballot]
     numbers: NumberModel | None
+    # Some of the rows that it was learned on, whatever their order.
+    sample: Ints
 
     def judge(self, rows: Floats, threshold: float) -> Cells:
         cells, odd = Cells.unset(rows.shape), np.arange(len(rows))
@@ -222,8 +224,9 @@ def learn_model(
         LevelKey(n_numbers + i, np.arange(size, dtype=float)) for i, size in enumerate(sizes)
     ]
     ballots = learn_ballots(rows, order, levels, judged, n_numbers)
+    sample = order[:TRAINING_ROWS].copy()
     if not (n_numbers and predicts_numbers):
-        return Model(n_numbers, levels, ballots, None)
+        return Model(n_numbers, levels, ballots, None, sample)
     helpful = {
         i: size
         for i, size in enumerate(sizes)
@@ -232,9 +235,8 @@ def learn_model(
     has_two = {each.column for each in levels if len(each.values) == 2}
     # The trees look for similar rows, which takes another column.
     refined = [column for column in judged if column not in has_two and rows.shape[1] > 1]
-    return Model(
-        n_numbers, levels, ballots, learn_numbers(rows, order, n_numbers, helpful, refined)
-    )
+    numbers = learn_numbers(rows, order, n_numbers, helpful, refined)
+    return Model(n_numbers, levels, ballots, numbers, sample)
 
 
 def few_levels(rows: Floats, column: int) -> LevelKey | None:

@@ -99,12 +99,7 @@ class NumberModel:
         self._refine(forecast, features, aside)
         expected, lower, upper = self._in_own_units(forecast, threshold)
         lower, upper = self._widened_where_unknown(rows[:, : len(self.local)], aside, lower, upper)
-        return (
-            self._seen_if_possible(expected, lower, upper),
-            lower,
-            upper,
-            np.abs(forecast.errors()),
-        )
+        return self._seen_if_possible(expected, lower, upper), lower, upper, forecast.sizes()
 
     def judge_at_a_glance(self, rows: Floats, threshold: float) -> Judged:
         """A wild cell, or one in a row that lacks any, has no score."""
@@ -112,7 +107,7 @@ class NumberModel:
         features, wild = self._features(rows)
         forecast = self.glance.forecast(features)
         expected, lower, upper = self._in_own_units(forecast, threshold)
-        scores = np.abs(forecast.errors())
+        scores = forecast.sizes()
         scores[wild] = np.nan
         return self._seen_if_possible(expected, lower, upper), lower, upper, scores
 

@@ -127,9 +127,15 @@ class Expectation(NamedTuple):
         residual = self.actual - self.mean
         return residual / np.where(residual < 0, self.below, self.above)
 
+    def sizes(self) -> Floats:
+        """Of the errors. Both quotients cost less than a choice between them."""
+        residual = self.actual - self.mean
+        sizes: Floats = np.abs(np.maximum(residual / self.above, -residual / self.below))
+        return sizes
+
     def scores(self) -> Floats:
         """The sizes of the errors, and 0 for a missing cell."""
-        scores: Floats = np.fmax(np.abs(self.errors()), 0)
+        scores: Floats = np.fmax(self.sizes(), 0)
         return scores
 
     def take(self, rows: Ints) -> "Expectation":
@@ -186,18 +192,23 @@ class Predictor(NamedTuple):
         `known` is a forecast with other cells aside, which is revised in place.
         """
         aside, forecast = known or (wild, self.forecast(batch, wild))
-        aside, every = aside.copy(), np.arange(len(wild))
+        aside = aside.copy()
         scores = forecast.scores()
 
+        trials: list[tuple[Ints, Bools, Expectation]] = []
+
         def scores_without(rows: Ints, cells: Bools) -> Floats:
-            return self.forecast(batch.take(rows), cells).scores()
+            trials.append((rows, cells, new := self.forecast(batch.take(rows), cells)))
+            return new.scores()
+
+        def record(rows: Ints, cells: Bools, new: Expectation) -> None:
+            aside[rows], scores[rows] = cells, new.scores()
+            forecast.put(rows, new)
 
         def update(rows: Ints, cells: Bools) -> None:
-            is_new = (cells != aside[rows]).any(axis=1)
-            if len(rows := rows[is_new]):
-                aside[rows] = cells[is_new]
-                forecast.put(rows, new := self.forecast(batch.take(rows), aside[rows]))
-                scores[rows] = new.scores()
+            if (is_new := (cells != aside[rows]).any(axis=1)).any():
+                rows, cells = rows[is_new], cells[is_new]
+                record(rows, cells, self.forecast(batch.take(rows), cells))
 
         def trust_those_that_fit(rows: Ints) -> None:
             """Best first, since each one changes what the others are predicted from."""
@@ -206,7 +217,7 @@ class Predictor(NamedTuple):
                 update(rows, aside[rows] & (np.arange(aside.shape[1]) != best[:, None]))
 
         # Back from a known forecast to one with only the wild cells aside.
-        update(every, wild)
+        update(np.arange(len(wild)), wild)
         # Where all fits without a wild cell, trusting that cell could only extrapolate.
         trust_those_that_fit(np.flatnonzero(aside.any(axis=1) & (scores.max(axis=1) > ODD_SCORE)))
         # Wild cells may fit only together, as a huge part and its total do.
@@ -215,7 +226,11 @@ class Predictor(NamedTuple):
             allowed = np.maximum(np.where(aside[rows], 0, scores[rows] + 1), ODD_SCORE)
             fit = (scores_without(rows, none) <= allowed).all(axis=1)
             update(rows[fit], none[fit])
-        update(every, set_aside(scores_without, scores, aside, MAX_BLAMED))
+        blamed = set_aside(scores_without, scores, aside, MAX_BLAMED)
+        # Whatever was chosen has been tried, and so has its forecast.
+        for rows, cells, new in trials:
+            chosen = np.flatnonzero((cells == blamed[rows]).all(axis=1))
+            record(rows[chosen], cells[chosen], new.take(chosen))
         trust_those_that_fit(np.flatnonzero(aside.sum(axis=1) > 1))
         return aside, forecast
 
