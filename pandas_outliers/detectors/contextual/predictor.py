@@ -194,7 +194,6 @@ class Predictor(NamedTuple):
         aside, forecast = known or (wild, self.forecast(batch, wild))
         aside = aside.copy()
         scores = forecast.scores()
-
         trials: list[tuple[Ints, Bools, Expectation]] = []
 
         def scores_without(rows: Ints, cells: Bools) -> Floats:
@@ -228,9 +227,9 @@ class Predictor(NamedTuple):
             update(rows[fit], none[fit])
         blamed = set_aside(scores_without, scores, aside, MAX_BLAMED)
         # Whatever was chosen has been tried, and so has its forecast.
-        for rows, cells, new in trials:
-            chosen = np.flatnonzero((cells == blamed[rows]).all(axis=1))
-            record(rows[chosen], cells[chosen], new.take(chosen))
+        for tried, cells, new in trials:
+            chosen = np.flatnonzero((cells == blamed[tried]).all(axis=1))
+            record(tried[chosen], cells[chosen], new.take(chosen))
         trust_those_that_fit(np.flatnonzero(aside.sum(axis=1) > 1))
         return aside, forecast
 
