@@ -387,4 +387,5 @@ def _counted(pairs: Ints) -> tuple[Ints, Ints]:
     if pairs.max(initial=0) > len(pairs):
         return np.unique(pairs, return_counts=True)
     counts = np.bincount(pairs)
-    return np.flatnonzero(counts), counts[counts > 0]
+    seen = np.flatnonzero(counts > 0)
+    return seen, counts[seen]

@@ -112,14 +112,12 @@ class Predictions:
         """The bounds of such a cell stretch to hold it."""
         if self.is_excused is None or not self.is_excused[:, place].any():
             return cells
-        is_excused = self.is_excused[:, place].copy()
-        is_excused[list(repairs)] = False
-        values = self.rows[:, place]
-        return cells._replace(
-            lower=np.where(is_excused, np.minimum(cells.lower, values), cells.lower),
-            upper=np.where(is_excused, np.maximum(cells.upper, values), cells.upper),
-            scores=np.where(is_excused, np.minimum(cells.scores, self.threshold), cells.scores),
-        )
+        rows = np.setdiff1d(np.flatnonzero(self.is_excused[:, place]), list(repairs), True)
+        lower, upper, scores = cells.lower.copy(), cells.upper.copy(), cells.scores.copy()
+        lower[rows] = np.minimum(lower[rows], self.rows[rows, place])
+        upper[rows] = np.maximum(upper[rows], self.rows[rows, place])
+        scores[rows] = np.minimum(scores[rows], self.threshold)
+        return cells._replace(lower=lower, upper=upper, scores=scores)
 
     def _link(self, repair: Repair) -> frozenset[tuple[int, int]] | None:
         if repair.partner is None:

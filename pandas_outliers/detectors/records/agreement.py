@@ -1,12 +1,12 @@
 """Which rows agree in some columns, and how often chance alone would make them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Bools, Floats, Ints, Objects, distinct, subsample
+from ...arrays import Bools, Floats, Ints, distinct, subsample
 from ...table import Column
 from .. import wording
 from .base import last_digit
@@ -118,9 +118,9 @@ def _ids(column: Column, rows: Ints) -> Ints:
     """Equal for equal cells, missing ones too, and counted from zero."""
     column = column.whole
     if column.is_text:
-        cells: Objects = column.levels.ids[rows]
+        cells: Any = column.levels.ids[rows]
     elif column.series.dtype.kind in "iu":
-        return np.asarray(column.series.array.take(rows).factorize(use_na_sentinel=False)[0])
+        cells = column.series.values.take(rows)
     elif column.holds_numbers:
         cells = column.values[rows]
     else:

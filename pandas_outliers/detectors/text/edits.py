@@ -120,7 +120,7 @@ def is_deliberate(text: str, level: str) -> bool:
     if len(_MINUS.findall(text)) != len(_MINUS.findall(level)) and not all(map(all, changes)):
         return True
     ours, theirs = Counter(_WORD.findall(text)), Counter(_WORD.findall(level))
-    differing = (ours - theirs) + (theirs - ours)
+    differing = [word for word, _ in ours.items() ^ theirs.items()]
     return bool(differing) and all(map(_DESIGNATOR.fullmatch, differing))
 
 
